@@ -1,0 +1,1 @@
+"""Variants of texts: made once, stored raw, and judged when they are read."""

@@ -1,0 +1,72 @@
+"""The parts of a text that no augmenter may change."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import regex
+
+from bagg.augment.recipe import Span
+from bagg.config import Augment
+
+# A character of a token. Scripts that have no spaces end a token, or one digit would protect a whole sentence.
+_IN_TOKEN = r"[^\s\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\u3000-\u303f\uff0c]"
+_CLOSING = r"""[.,;:!?)\]}"'\u201d\u2019\u00bb]"""
+_OPENING = r"""[(\[{"'\u201c\u2018\u00ab\u00bf\u00a1]"""
+
+_SYMBOLS = (  # units wherever they stand
+    r"[mnpkµμu]g|mcg|[mdcµμu][lL]|[mnpµμu]mol|mEq|IU|mmHg|[kMh]Pa|[cmnkµμ]m|[kMG]?Hz|bpm|kcal|[kMG]Wh?|[kKMGT]B|[MG]bps"
+    r"|mph|rpm|ppm|lbs?|oz|°\s?[CF]"
+)
+_MEASURES = (  # units only after a number
+    r"[gmlLshUVWKM%°€$£]|ms|min|sec|hrs?|ft|mol|[ap]m|USD|EUR|GBP|per ?cent|thousand|[mb]illion|feet|inch(?:es)?"
+    r"|(?:second|minute|hour|day|week|month|year|degree|unit|dollar|euro|pound|cent|mile|ounce|ton|volt|watt|byte"
+    r"|(?:kilo|centi|milli|micro)?(?:gram|met(?:er|re)|lit(?:er|re)))s?"
+)
+_PER = r"(?:/\w+)*(?!\w)"
+
+# Each pattern comes with a cheap search that rules most texts out.
+_BUILT_IN = [
+    (regex.compile(hint), regex.compile(pattern))
+    for hint, pattern in (
+        (  # a token that holds a digit, a URL or an e-mail address, without the punctuation around it
+            r"[\d@]|://|www\.|\w\.[a-z]{2}",
+            rf"(?<!{_IN_TOKEN}){_OPENING}*+\K(?={_IN_TOKEN}*?(?:\d|\w@\w|://|www\.|\w\.(?:com|org|net|edu|gov|io)\b))"
+            rf"{_IN_TOKEN}+(?<!{_CLOSING})",
+        ),
+        (r"\d", rf"(?<![\d.,])\d[\d.,]*+(?<=\d)\s(?:{_SYMBOLS}|{_MEASURES}){_PER}"),
+        ("", rf"(?<!\w)(?:{_SYMBOLS}){_PER}"),
+        (r"[^\x00-\x7f]", r"\p{Extended_Pictographic}"),
+    )
+]
+
+_NEGATIONS = (
+    "no not never none nor neither nobody nothing nowhere without cannot non hardly scarcely barely unable impossible "
+    "cant dont doesnt didnt wont isnt arent wasnt werent hasnt havent hadnt couldnt wouldnt shouldnt mustnt aint "
+    "ne pas jamais rien aucun aucune ni sans nicht nichts nie niemals kein keine keinen keinem keiner ohne "
+    "nunca nada nadie ningún ninguno ninguna sin não nem sem nenhum nenhuma mai niente nessuno senza "
+    "niet geen nooit zonder inte ikke ej ei değil не нет ни без नहीं"
+)
+NEGATION = regex.compile(r"(?i)(?<!\w)(?:\L<words>|\w*n['\u2019]t)(?!\w)", words=_NEGATIONS.split())
+
+
+class Protection:
+    """Numbers, units, addresses and emoji, and the user's own terms and patterns."""
+
+    def __init__(self, augment: Augment) -> None:
+        self.terms = sorted({term.strip() for term in augment.protect} - {""})
+        self.patterns = sorted(set(augment.patterns))
+        own = [*map(_whole_words, self.terms), *self.patterns]
+        self._searches = [*_BUILT_IN, *((regex.compile(""), regex.compile(pattern)) for pattern in own)]
+
+    def spans(self, text: str) -> Iterator[Span]:
+        for hint, pattern in self._searches:
+            if hint.search(text):
+                yield from (match.span() for match in pattern.finditer(text) if match[0])
+
+    def found_in(self, text: str) -> Counter[str]:
+        return Counter(" ".join(text[start:end].split()) for start, end in self.spans(text))
+
+
+def _whole_words(term: str) -> str:
+    edge = r"[\w--\p{Han}--\p{Hiragana}--\p{Katakana}--\p{Thai}]"
+    return rf"(?iV1)(?<!{edge})" + r"\s+".join(map(regex.escape, term.split())) + rf"(?!{edge})"

@@ -1,0 +1,46 @@
+"""Whether a variant is fit to train on."""
+
+from collections import Counter
+
+import regex
+
+from bagg.augment.protection import NEGATION, Protection
+from bagg.datasets.columns import fold
+
+_WORD = regex.compile(r"[\w\p{S}]+")
+
+
+def wording(text: str) -> tuple[str, ...]:
+    """Two texts are the same if they differ only in case, spacing and punctuation."""
+    return tuple(_WORD.findall(fold(text)))
+
+
+class Judge:
+    """Compares rewritings with one original."""
+
+    def __init__(self, original: str, protection: Protection) -> None:
+        self._protection = protection
+        self._length = len(original.strip())
+        self._protected = protection.found_in(original)
+        self._negations = len(NEGATION.findall(original))
+        self._repetition = _repetition(wording(original))
+
+    def flaw(self, variant: str) -> str | None:
+        """The reason to reject this variant, if it damages the text."""
+        words = wording(variant)
+        if not words:
+            return "blank"
+        if _repetition(words) > max(2, 2 * self._repetition):
+            return "looping"
+        if not self._length / 2 - 10 <= len(variant.strip()) <= self._length * 2 + 20:
+            return "far off in length"
+        if self._protected and self._protected - self._protection.found_in(variant):
+            return "lost a protected span"
+        if self._negations and len(NEGATION.findall(variant)) < self._negations:
+            return "lost a negation"
+        return None
+
+
+def _repetition(words: tuple[str, ...]) -> int:
+    """How often the commonest run of three words occurs."""
+    return max(Counter(zip(words, words[1:], words[2:], strict=False)).values(), default=0)

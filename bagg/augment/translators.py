@@ -1,0 +1,138 @@
+"""Local translation models: CTranslate2 in int8 on a CPU, transformers in half precision on a GPU."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bagg import hub
+from bagg.atomic import replacing
+from bagg.errors import InputError, suggest
+from bagg.hashing import digest
+
+log = logging.getLogger(__name__)
+
+Ids = list[int]
+Engine = Callable[[list[Ids], int, int], list[list[Ids]]]  # (sources, beam, hypotheses) to each source's hypotheses
+MAX_TOKENS = 500
+
+
+@dataclass(frozen=True)
+class Translator:
+    tokenizer: Any
+    prefix: str
+    engine: Engine
+
+    def __call__(self, sentences: Sequence[str], beam: int, hypotheses: int = 1) -> dict[str, list[str]]:
+        """Leaves out a sentence that the model cannot read, rather than let it guess."""
+        encoded = {text: self.tokenizer(" ".join(f"{self.prefix} {text}".split()))["input_ids"] for text in sentences}
+        readable = {
+            text: ids
+            for text, ids in encoded.items()
+            if text.strip() and self.tokenizer.unk_token_id not in ids and len(ids) <= MAX_TOKENS
+        }
+        results = self.engine(list(readable.values()), beam, hypotheses) if readable else []
+        return {
+            text: [self.tokenizer.decode(ids, skip_special_tokens=True).strip() for ids in found]
+            for text, found in zip(readable, results, strict=True)
+        }
+
+
+def load_tokenizer(model: str, prefix: str) -> Any:
+    from transformers import AutoConfig, AutoTokenizer
+
+    folder = hub.fetch(model)
+    if not AutoConfig.from_pretrained(folder, trust_remote_code=False).is_encoder_decoder:
+        raise InputError(f"{model} is not a translation model.", "Name a Marian (OPUS-MT) or T5 model in the route.")
+    tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    # A multilingual model reads a wrong token as <unk>, or goes without one, and translates into any language.
+    codes = getattr(tokenizer, "supported_language_codes", [])
+    if codes and prefix.strip() not in codes:
+        found = f"does not know the language token {prefix!r}" if prefix else "needs a language token as its prefix"
+        raise InputError(f"{model} {found}.", suggest(prefix, codes))
+    if not codes and prefix.strip().startswith(">>"):
+        raise InputError(f"{model} takes no language token, but is given {prefix!r}.", "Remove the route's prefix.")
+    return tokenizer
+
+
+def _output_limit(sources: Sequence[Ids]) -> int:
+    """Room for any honest translation, and an early end to a loop."""
+    return min(MAX_TOKENS, 3 * max(map(len, sources)) + 10)
+
+
+def ctranslate2_engine(model: str, tokenizer: Any, cache: Path, workers: int) -> Engine:
+    """Each of the workers runs one batch on one core, which is faster than sharing a batch between them."""
+    import ctranslate2
+
+    translator = ctranslate2.Translator(
+        str(_converted(model, cache)), compute_type="int8", inter_threads=workers, intra_threads=1
+    )
+
+    def translate(sources: list[Ids], beam: int, hypotheses: int) -> list[list[Ids]]:
+        results = translator.translate_batch(
+            [tokenizer.convert_ids_to_tokens(ids) for ids in sources],
+            beam_size=beam,
+            num_hypotheses=hypotheses,
+            max_decoding_length=_output_limit(sources),
+        )
+        return [[tokenizer.convert_tokens_to_ids(tokens) for tokens in result.hypotheses] for result in results]
+
+    return translate
+
+
+def _converted(model: str, cache: Path) -> Path:
+    from filelock import FileLock
+
+    folder = hub.fetch(model)
+    converted = cache / "translators" / digest(hub.identity(model), folder.name)  # a download is named by its commit
+    converted.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(converted.with_suffix(".lock")):
+        if not converted.exists():
+            from ctranslate2.converters import TransformersConverter
+
+            log.info("Converting %s for CTranslate2, which happens once.", model)
+            with replacing(converted) as draft:
+                TransformersConverter(str(folder)).convert(str(draft), quantization="int8")
+    return converted
+
+
+class GenerateEngine:
+    """transformers' `generate`, which needs no CUDA library beyond those that torch brings."""
+
+    def __init__(self, model: str, tokenizer: Any, device: str) -> None:
+        import torch
+        from transformers import AutoModelForSeq2SeqLM
+
+        # bf16 where there is a choice: T5's activations overflow fp16.
+        half = torch.bfloat16 if device != "cpu" and torch.cuda.is_bf16_supported() else torch.float16
+        dtype = torch.float32 if device == "cpu" else half
+        loaded = AutoModelForSeq2SeqLM.from_pretrained(hub.fetch(model), dtype=dtype, trust_remote_code=False)
+        self.model, self.tokenizer = loaded.to(device).eval(), tokenizer
+        self.batch_tokens = 65_536  # padded source tokens, times the beam
+
+    def __call__(self, sources: list[Ids], beam: int, hypotheses: int) -> list[list[Ids]]:
+        import torch
+
+        waiting = sorted(range(len(sources)), key=lambda n: -len(sources[n]))
+        results: dict[int, list[Ids]] = {}
+        while waiting:
+            width = beam * len(sources[waiting[0]])
+            batch = waiting[: max(1, self.batch_tokens // width)]
+            try:
+                results.update(zip(batch, self._generate([sources[n] for n in batch], beam, hypotheses), strict=True))
+                waiting = waiting[len(batch) :]
+            except torch.OutOfMemoryError:
+                if len(batch) == 1:
+                    raise InputError(
+                        "The GPU has too little free memory to translate one sentence.",
+                        "Free it, or set BAGG_DEVICE=cpu.",
+                    ) from None
+                self.batch_tokens = len(batch) * width // 2
+        return [results[n] for n in range(len(sources))]
+
+    def _generate(self, sources: list[Ids], beam: int, hypotheses: int) -> list[list[Ids]]:
+        batch = self.tokenizer.pad({"input_ids": sources}, return_tensors="pt").to(self.model.device)
+        options = {"num_beams": beam, "num_return_sequences": hypotheses, "do_sample": False}
+        rows = self.model.generate(**batch, **options, max_length=_output_limit(sources) + 1).tolist()
+        return [rows[start : start + hypotheses] for start in range(0, len(rows), hypotheses)]

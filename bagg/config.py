@@ -1,0 +1,248 @@
+"""Every parameter, with its default and its meaning. YAML, flags and Python all end up in `Params`."""
+
+import codecs
+from typing import Annotated, Literal, Self
+
+import regex
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+Name = Annotated[str, Field(pattern=r"^[\w+-]+$")]  # becomes part of a file's and a DVC stage's name
+Positive = Annotated[int, Field(ge=1)]
+Readout = Literal["mean", "first", "middle", "opening", "ending"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", use_attribute_docstrings=True, coerce_numbers_to_str=True, allow_inf_nan=False
+    )
+
+
+class Source(Section):
+    """A labelled file."""
+
+    path: str
+    """A CSV, TSV, xlsx, JSON Lines or Parquet file."""
+    text: str | None = None
+    """The column of texts, by name or position. Found by itself when it is obvious."""
+    label: str | None = None
+    """The column of labels, likewise."""
+    group: str | None = None
+    """A column, such as patient or author, whose values must stay on one side of every split."""
+    separator: str | None = None
+    """The character between cells. Tabs, commas, semicolons and bars are found by themselves."""
+    encoding: str | None = None
+    """The file's encoding, if it is not recognised."""
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, value: str | None) -> str | None:
+        value = "\t" if value in ("\\t", "tab") else value
+        if value is not None and (len(value) != 1 or value in '"\r\n'):
+            raise ValueError("it must be one character other than a quote, or `tab`")
+        return value
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, value: str | None) -> str | None:
+        try:
+            codecs.lookup(value or "utf-8")
+        except LookupError:
+            raise ValueError("it must be an encoding such as utf-8, cp1252 or utf-16") from None
+        return value
+
+
+class Prepare(Section):
+    """Which examples are used, and how they are split."""
+
+    classes: Annotated[int, Field(ge=2)] | tuple[str, ...] | None = None
+    """Keep the K most populated classes, or those named in a list. By default, all."""
+    min_words: int = Field(default=0, ge=0)
+    """Leave out shorter texts."""
+    max_words: Positive | None = None
+    """Leave out longer texts."""
+    size: Annotated[int, Field(ge=2)] | None = None
+    """Examples in the seeded sample. By default, all."""
+    repeats: Positive = 5
+    """How many times the sample is split anew."""
+    test_share: float = Field(default=0.2, gt=0, lt=1)
+    """The share of the sample that each split holds out."""
+
+
+class Route(Section):
+    """A round trip through another language."""
+
+    pivot: str
+    """The language in the middle."""
+    out: str
+    """The model that translates into it: a Hugging Face id, `id@revision`, or a folder."""
+    back: str
+    """The model that translates back."""
+    out_prefix: str = ""
+    """An instruction or a language token such as `>>pt<<`, put before each sentence on the way out."""
+    back_prefix: str = ""
+    """The same for the way back."""
+
+
+class Opus(Section):
+    """Back-translation with OPUS-MT."""
+
+    routes: tuple[str | Route, ...] = Field(default=("fr", "pt", "es", "it"), min_length=1)
+    """Each is a pivot's language code, or a route written out in full."""
+    beam: Positive = 4
+    """The beam's width. Every hypothesis on the way back is a candidate variant."""
+
+
+class T5(Opus):
+    """Back-translation with T5."""
+
+    routes: tuple[str | Route, ...] = Field(default=("fr",), min_length=1)
+    """Each is `fr`, `de` or `ro`, or a route written out in full."""
+
+
+class Google(Section):
+    """Back-translation with Google Translate."""
+
+    pivots: tuple[str, ...] = Field(default=("zh-CN", "ja", "ko", "hi"), min_length=1)
+    """Google's language codes. Each gives one variant."""
+
+
+class Word2Vec(Section):
+    """Synonyms from word vectors."""
+
+    path: str | None = None
+    """A file in word2vec's format: binary if its name holds `.bin`, otherwise text."""
+    neighbours: Positive = 5
+    """A word is replaced by one of this many nearest words."""
+    vocabulary: Positive = 200_000
+    """Only this many vectors are read, from the top of the file."""
+
+
+class Imported(Section):
+    """Variants made elsewhere."""
+
+    path: str | None = None
+    """A file with one variant in each row."""
+    original: str = "original"
+    """Its column of original texts."""
+    variant: str = "variant"
+    """Its column of variants."""
+
+
+class Augment(Section):
+    """Which variants are made."""
+
+    methods: tuple[Name, ...] = ("eda",)
+    """The augmenters. `a+b` is a chain, which applies `b` to the variants of `a`."""
+    variants: Positive | None = None
+    """Variants of each text from each augmenter. By default four, or one for each route if there are more."""
+    alpha: float = Field(default=0.1, ge=0, le=1)
+    """The share of a text's words that a word edit changes."""
+    language: str = "en"
+    """The language of the texts, for the translators."""
+    protect: tuple[str, ...] = ()
+    """Terms that every variant must keep, matched as whole words in any letter case."""
+    patterns: tuple[str, ...] = ()
+    """Regular expressions whose matches every variant must keep."""
+    opus: Opus = Opus()
+    t5: T5 = T5()
+    google: Google = Google()
+    word2vec: Word2Vec = Word2Vec()
+    imported: Imported = Field(default=Imported(), alias="import")
+
+    @field_validator("methods")
+    @classmethod
+    def _no_repeats(cls, value: tuple[str, ...]) -> tuple[str, ...]:
+        if len(set(value)) < len(value):
+            raise ValueError("it must name each augmenter once")
+        return value
+
+    @field_validator("patterns")
+    @classmethod
+    def _compile(cls, value: tuple[str, ...]) -> tuple[str, ...]:
+        for pattern in value:
+            try:
+                regex.compile(pattern)
+            except regex.error as error:
+                raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+        return value
+
+
+class Training(Section):
+    """How a model is made."""
+
+    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    """A Hugging Face id, `id@revision`, or a folder. Several, separated by commas, are used side by side."""
+    readouts: tuple[Readout, ...] = Field(default=("mean",), min_length=1)
+    """How token states become the features of a text."""
+    max_tokens: Annotated[int, Field(ge=4)] | None = 128
+    """Texts are cut to this many tokens. `null` reads them whole, in chunks."""
+    cluster_tokens: Positive | None = None
+    """Variants are left out once a cluster has this many tokens."""
+    head: Literal["random", "probe"] = "random"
+    """The head starts at random, or solved exactly on the frozen encoder."""
+    updates: int = Field(default=30, ge=0)
+    """Steps of fine-tuning."""
+    batch_size: Positive = 8
+    """Examples in each step."""
+    layers: Annotated[int, Field(ge=0)] | None = 2
+    """How many of the encoder's top layers are fine-tuned. `null` tunes the whole encoder."""
+    learning_rate: float = Field(default=5e-5, gt=0)
+    """The encoder's peak learning rate."""
+    head_learning_rate: float = Field(default=1e-2, gt=0)
+    """The head's peak learning rate."""
+    weight_decay: float = Field(default=0.01, ge=0)
+    """AdamW's weight decay, on weight matrices other than the token embeddings."""
+
+    @property
+    def encoders(self) -> list[str]:
+        return [name.strip() for name in self.encoder.split(",")]
+
+    @model_validator(mode="after")
+    def _learns_something(self) -> Self:
+        if self.head == "random" and not self.updates:
+            raise ValueError("a random head needs at least one update")
+        return self
+
+
+class Train(Training):
+    """The comparison of baseline, standard and BAGG."""
+
+    epochs: Positive | None = None
+    """Replaces equal updates by equal epochs, with batches counted in texts. This favours standard augmentation."""
+
+
+class Fit(Training):
+    """The model that you keep: `bagg fit`, `BaggClassifier` and the pipeline's `fit` stage."""
+
+    encoder: str = "sentence-transformers/all-mpnet-base-v2,intfloat/e5-base-v2"
+    readouts: tuple[Readout, ...] = Field(default=("mean", "middle", "opening", "ending"), min_length=1)
+    max_tokens: Annotated[int, Field(ge=4)] | None = None
+    cluster_tokens: Positive | None = 200
+    head: Literal["random", "probe"] = "probe"
+    updates: int = Field(default=0, ge=0)
+    head_learning_rate: float = Field(default=1e-4, gt=0)
+    folds: int = Field(default=10, ge=0)
+    """Folds of the cross-validated estimate. 0 skips it."""
+    descriptions: dict[str, str] = {}
+    """For a label, a phrase to use in place of its name as a hint of what the class means."""
+    datasets: tuple[Name, ...] = Field(default=(), max_length=1)
+    """In the pipeline, the dataset on which to fit. An empty list turns the stage off."""
+
+    @field_validator("folds")
+    @classmethod
+    def _not_one(cls, value: int) -> int:
+        if value == 1:
+            raise ValueError("it must be 0, to skip the estimate, or at least 2")
+        return value
+
+
+class Params(Section):
+    """The whole of params.yaml."""
+
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    """Fixes the sample, the splits, the word edits and the training."""
+    datasets: dict[Name, Source] = {}
+    prepare: Prepare = Prepare()
+    augment: Augment = Augment()
+    train: Train = Train()
+    fit: Fit = Fit()

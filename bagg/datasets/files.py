@@ -1,0 +1,182 @@
+"""The one reader: CSV, TSV, xlsx, JSON Lines and Parquet become named columns and a stream of rows."""
+
+import codecs
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from bagg.config import Source
+from bagg.datasets import columns, delimited
+from bagg.datasets.limits import MAX_FILE_BYTES, MAX_WORKBOOK_BYTES
+from bagg.errors import InputError, count, listing
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+# What Unicode-aware programs and Windows save. Offered every code page, the detector takes short files for rare ones.
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1250", "cp1251", "cp1253", "cp932", "gb18030", "cp949", "big5"]
+
+Row = tuple[int, Sequence[Any]]  # its number as the user's editor shows it, and its cells
+Rows = Callable[[], Iterator[Row]]
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    columns: list[str]
+    rows: Rows  # each call reads afresh; every row has one cell for each column
+    form: str  # how the file was read, for the user
+    notes: tuple[str, ...] = ()
+    schema: "pa.Schema | None" = None  # for a file that declares its types
+
+
+def open_table(source: Source) -> Table:
+    path = Path(source.path).expanduser()
+    if not path.is_file():
+        cause = f"{path} is a folder, not a file." if path.is_dir() else f"There is no file {path}."
+        raise InputError(cause, "Give the path of a CSV, TSV, xlsx, JSON Lines or Parquet file.")
+    reader = READERS.get(path.suffix.lower(), _delimited)
+    limit = MAX_WORKBOOK_BYTES if reader is _workbook else MAX_FILE_BYTES
+    if path.stat().st_size > limit:
+        raise InputError(f"{path} is larger than the limit of {limit // 10**6:,} MB.", "Split it into smaller files.")
+    try:
+        table = reader(path, source)
+    except UnicodeError as error:
+        raise InputError(
+            f"{path} is not text in the encoding {source.encoding} ({error}).", "Name the right one with --encoding."
+        ) from None
+    if not table.columns:
+        raise InputError(f"{path} is empty.", "Give a file with one text in each row.")
+    return table
+
+
+def _encoding(path: Path, source: Source) -> str:
+    from charset_normalizer import from_path
+
+    if source.encoding:
+        name = source.encoding
+    elif match := from_path(path, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False).best():
+        name = match.encoding
+    else:
+        raise InputError(
+            f"{path} is not text in a common encoding.",
+            "Give it the extension of its format (.xlsx, .parquet), or name its encoding with --encoding.",
+        )
+    name = codecs.lookup(name).name
+    return "utf-8-sig" if name == "utf-8" else name
+
+
+def _delimited(path: Path, source: Source) -> Table:
+    encoding = _encoding(path, source)
+    dialect = delimited.find_dialect(path, encoding, source.separator, columns.name_test(source))
+    layout = f"cells separated by {dialect.separator!r}" if dialect.separator else "one cell a line"
+    form = f"{encoding.removesuffix('-sig')} text, {layout}"
+    return _under_header(path, source, lambda: delimited.read_rows(path, encoding, dialect), form)
+
+
+def _workbook(path: Path, source: Source) -> Table:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+            sheets = {name: book.get_sheet_by_name(name) for name in shown}
+    except CalamineError as error:
+        raise InputError(f"{path} cannot be opened as a workbook ({error}).", "Save it again as xlsx or CSV.") from None
+    name = max(sheets, key=lambda name: sheets[name].height)
+    cells = sheets[name].to_python(skip_empty_area=False)
+
+    def rows() -> Iterator[Row]:
+        for number, row in enumerate(cells, 1):  # a workbook stores every number as a float
+            yield number, [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
+
+    notes = [
+        f"Left out the sheet {other!r} ({count(sheet.height, 'row')}): only the longest sheet is read."
+        for other, sheet in sheets.items()
+        if other != name and sheet.height
+    ]
+    return _under_header(path, source, rows, f"workbook, sheet {name!r}", notes)
+
+
+def _under_header(path: Path, source: Source, grid: Rows, form: str, notes: Sequence[str] = ()) -> Table:
+    """Makes a table of a grid of cells, which may have a title above its header, or no header."""
+    head = list(islice(((number, cells) for number, cells in grid() if any(map(columns.as_text, cells))), 2000))
+    if not head:
+        return Table(path, [], grid, form)
+    header = columns.find_header([[columns.as_text(cell) for cell in cells] for _, cells in head], source)
+    width, first = len(header.names), head[header.position][0] + header.present
+    if header.position:
+        above = listing((" ".join(map(columns.as_text, cells)).strip() for _, cells in head[: header.position]), 3)
+        notes = [*notes, f"Left out {count(header.position, 'row')} above the table: {above}."]
+
+    def rows() -> Iterator[Row]:
+        for number, cells in grid():
+            if any(map(columns.as_text, cells[width:])):
+                raise InputError(
+                    f"Line {number} of {path} has {len(cells)} cells, but the table has {count(width, 'column')}.",
+                    'Put a text that holds the separator in quotes ("), or name another one with --separator.',
+                )
+            # A blank line is a blank text in a list of texts, and not a row at all in a wider table.
+            if number >= first and (len(cells) > 1 or width == 1 or any(map(columns.as_text, cells))):
+                yield number, [*cells[:width], *[""] * (width - len(cells))]
+
+    return Table(path, header.names, rows, form if header.present else f"{form}, no header", tuple(notes))
+
+
+def _json_lines(path: Path, source: Source) -> Table:
+    encoding = _encoding(path, source)
+
+    def records() -> Iterator[tuple[int, dict[str, Any]]]:
+        with path.open(encoding=encoding) as file:
+            for number, line in enumerate(file, 1):
+                if line.strip():
+                    yield number, _record(line, f"Line {number} of {path}")
+
+    names = list({name: None for _, record in records() for name in record})
+    return Table(
+        path, names, lambda: ((n, [record.get(name) for name in names]) for n, record in records()), "JSON Lines"
+    )
+
+
+def _record(line: str, where: str) -> dict[str, Any]:
+    fix = 'Write one object on each line, such as {"text": "...", "label": "..."}.'
+    try:
+        record = json.loads(line, strict=False)
+        json.dumps(record, ensure_ascii=False).encode()  # an emoji cut in two is valid JSON, but not text
+    except ValueError as error:
+        raise InputError(f"{where} is not valid JSON text ({getattr(error, 'msg', error)}).", fix) from None
+    if not isinstance(record, dict):
+        raise InputError(f"{where} is not a JSON object.", fix)
+    return record
+
+
+def _parquet(path: Path, source: Source) -> Table:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    def damaged(error: Exception) -> InputError:
+        return InputError(f"{path} cannot be read as Parquet ({error}).", "Export or copy it again.")
+
+    def rows() -> Iterator[Row]:
+        try:
+            with pq.ParquetFile(path) as file:
+                batches = (zip(*(c.to_pylist() for c in batch), strict=True) for batch in file.iter_batches(4096))
+                yield from enumerate((cells for batch in batches for cells in batch), 1)
+        except (pa.ArrowException, OSError) as error:
+            raise damaged(error) from None
+
+    try:
+        schema = pq.read_schema(path)
+    except pa.ArrowException as error:
+        raise damaged(error) from None
+    return Table(path, schema.names, rows, "Parquet", schema=schema)
+
+
+READERS: dict[str, Callable[[Path, Source], Table]] = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), _workbook),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), _json_lines),
+    **dict.fromkeys((".parquet", ".pq"), _parquet),
+}

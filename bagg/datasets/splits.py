@@ -1,0 +1,102 @@
+"""Filters, the seeded sample, and the splits. Every choice is made by a hash, so row order changes nothing."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from bagg.config import Prepare
+from bagg.datasets import tables
+from bagg.datasets.columns import fold
+from bagg.datasets.examples import check_classes, distinct, lone_classes
+from bagg.errors import InputError, count, suggest
+from bagg.hashing import digest
+
+
+class _Unit(NamedTuple):
+    """A group of examples, which goes to one side as a whole."""
+
+    ids: list[str]
+    label: str  # its commonest
+
+
+def draw_sample(examples: pl.DataFrame, prepare: Prepare, seed: int) -> tuple[pl.DataFrame, list[str]]:
+    """The examples of the study, and a note on every row that is not among them."""
+    kept, notes = distinct(examples)
+    words = pl.col("text").str.count_matches(r"\S+")
+    sized = kept.filter(words.is_between(prepare.min_words, prepare.max_words or words))
+    chosen = sized.filter(pl.col("target").is_in(_classes(sized, prepare.classes)))
+    for reason, dropped in (("length", len(kept) - len(sized)), ("class", len(sized) - len(chosen))):
+        if dropped:
+            notes.append(f"Left out {count(dropped, 'example')} by the {reason} filter.")
+    if prepare.size and prepare.size > len(chosen):
+        notes.append(f"prepare.size is {prepare.size:,}, but only {len(chosen):,} examples remain: using them all.")
+    # The lowest hashes: one more row changes at most one member, and a larger sample holds the smaller.
+    ranks = pl.Series([digest(seed, fold(text)) for text in chosen["text"]], dtype=pl.String)
+    sample = chosen.sort(ranks, "example_id").head(prepare.size or len(chosen)).sort("example_id")
+    return sample, notes + check_classes(sample)
+
+
+def _classes(examples: pl.DataFrame, wanted: int | Sequence[str] | None) -> list[str]:
+    sizes = Counter(examples["target"])
+    if wanted is None or isinstance(wanted, int):
+        return sorted(sizes, key=lambda label: (-sizes[label], label))[:wanted]
+    known = {fold(label): label for label in sizes}
+    for label in wanted:
+        if fold(label) not in known:
+            raise InputError(f"prepare.classes names {label!r}, which no example has.", suggest(label, sorted(sizes)))
+    return [known[fold(label)] for label in wanted]
+
+
+def draw_splits(setting: str, examples: pl.DataFrame, prepare: Prepare, seed: int) -> pl.DataFrame:
+    rows = []
+    for repeat in range(prepare.repeats):
+        held_out = _hold_out(examples, prepare.test_share, digest(seed, repeat))
+        rows += [(setting, repeat, id_, "test" if id_ in held_out else "train") for id_ in examples["example_id"]]
+    return tables.build("splits", rows)
+
+
+def _hold_out(examples: pl.DataFrame, share: float, salt: str) -> set[str]:
+    """Walks the groups class by class and takes one whenever the test side has fallen behind its share."""
+    target = dict(examples.select("example_id", "target").iter_rows())
+    training = Counter(target.values())
+    held_out: set[str] = set()
+    owed = int(salt, 16) / 16 ** len(salt)  # a random start, so that a small class is tested in some repeats
+    for unit in _units(examples, salt):
+        owed += share * len(unit.ids)
+        leaving = Counter(target[id_] for id_ in unit.ids)
+        if owed >= (len(unit.ids) + 1) / 2 and all(training[label] > n for label, n in leaving.items()):
+            held_out.update(unit.ids)
+            training -= leaving
+            owed -= len(unit.ids)
+    if not held_out:
+        raise InputError(
+            f"Of {count(len(examples), 'example')}, none can be held out while every class stays in training.",
+            "Label more examples, or raise prepare.size or prepare.test_share.",
+        )
+    return held_out
+
+
+def draw_folds(examples: pl.DataFrame, folds: int, seed: int) -> list[set[str]]:
+    """The ids that each fold tests. Examples of a class that cannot be on both sides are in none."""
+    untestable = set(examples.filter(pl.col("target").is_in(lone_classes(examples)))["example_id"])
+    tested: list[set[str]] = [set() for _ in range(folds)]
+    of_class: defaultdict[str, Counter[int]] = defaultdict(Counter)
+    for unit in sorted(_units(examples, digest(seed)), key=lambda unit: -len(unit.ids)):
+        emptiest = min(range(folds), key=lambda n: (of_class[unit.label][n], len(tested[n])))
+        of_class[unit.label][emptiest] += len(unit.ids)
+        tested[emptiest].update(set(unit.ids) - untestable)
+    return [ids for ids in tested if ids]
+
+
+def _units(examples: pl.DataFrame, salt: str) -> list[_Unit]:
+    """The groups, shuffled within each class, and the classes shuffled too."""
+    members = defaultdict(list)
+    for id_, group, label in examples.sort("example_id").select("example_id", "group", "target").iter_rows():
+        members[group].append((id_, label))
+    units = [
+        _Unit([id_ for id_, _ in pairs], Counter(label for _, label in pairs).most_common(1)[0][0])
+        for pairs in members.values()
+    ]
+    return sorted(units, key=lambda unit: (digest(salt, unit.label), digest(salt, unit.ids[0])))

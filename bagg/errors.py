@@ -1,0 +1,38 @@
+"""Failures that the user can put right. Anything else that is raised is a bug."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class BaggError(Exception):
+    """What went wrong, and what to do about it."""
+
+    def __init__(self, cause: str, fix: str) -> None:
+        super().__init__(cause, fix)
+        self.cause = cause
+        self.fix = fix
+
+    def __str__(self) -> str:
+        return f"{self.cause} {self.fix}"
+
+
+class InputError(BaggError, ValueError):
+    """The fault lies in a file, a parameter or an argument."""
+
+
+def listing(names: Iterable[str], most: int = 12) -> str:
+    """Names for a message, cut short when there are many."""
+    quoted = [repr(name if len(name) <= 60 else name[:57] + "...") for name in names]
+    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
+
+
+def suggest(wrong: str, known: Iterable[str]) -> str:
+    """The fix for a name that is not among the known ones."""
+    names = list(known)
+    nearest = difflib.get_close_matches(wrong, names, n=1)
+    return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from {listing(names, 30)}."
+
+
+def count(number: int, noun: str) -> str:
+    """`1 row`, `1,200 rows`."""
+    return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith("s") else "s")

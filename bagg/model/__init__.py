@@ -1,0 +1,1 @@
+"""Encoders, pooling and heads. Needs torch and transformers, but no table library."""

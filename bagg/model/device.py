@@ -1,0 +1,31 @@
+"""Where tensors live, and in what precision they are multiplied."""
+
+import torch
+
+from bagg.errors import InputError
+from bagg.machine import machine
+
+
+def choose_device() -> str:
+    wanted = machine().device
+    if wanted == "auto":
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    if wanted != "cpu" and (torch.device(wanted).index or 0) >= torch.cuda.device_count():
+        raise InputError(f"BAGG_DEVICE is {wanted}, but torch sees no such GPU.", "Unset it, or set it to cpu.")
+    return wanted
+
+
+def has_bf16(device: torch.device) -> bool:
+    """Only hardware counts: emulated bf16 is several times slower than fp32."""
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    capabilities = torch.cpu.get_capabilities()
+    return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
+
+
+def fast_precision(device: torch.device) -> torch.autocast:
+    """Weights stay in fp32 either way."""
+    wanted = machine().precision
+    return torch.autocast(
+        device.type, torch.bfloat16, enabled=has_bf16(device) if wanted == "auto" else wanted == "bf16"
+    )

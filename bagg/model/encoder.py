@@ -1,0 +1,134 @@
+"""Any Hugging Face encoder, as a function from texts to feature vectors."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import normalize
+from torch.nn.utils.rnn import pad_sequence
+
+from bagg import hub
+from bagg.config import Readout
+from bagg.errors import InputError
+from bagg.model.device import choose_device, fast_precision
+from bagg.model.frozen import Stack
+from bagg.model.readouts import RULES, Places
+from bagg.model.tokens import CPU_PACKING, GPU_PACKING, Chunk, Chunker
+
+MAX_REMEMBERED_BYTES = 2**30
+
+
+class Encoder(nn.Module):
+    def __init__(self, network: Any, tokenizer: Any, readouts: Sequence[Readout], max_tokens: int | None) -> None:
+        super().__init__()
+        self.network = network
+        self.rules = [RULES[name] for name in readouts]
+        self.depth: int = network.config.num_hidden_layers
+        self.width: int = network.config.hidden_size
+        # RoBERTa and MPNet count positions from 2.
+        reserved = (getattr(getattr(network, "embeddings", None), "padding_idx", None) or -1) + 1
+        self.chunker = Chunker(
+            tokenizer, getattr(network.config, "max_position_embeddings", 512) - reserved, max_tokens
+        )
+        self.stack = Stack(network)
+        self.packing = CPU_PACKING
+        self._chunks: dict[str, list[Chunk]] = {}
+        self._cut = 0
+        self._below_cut: dict[Chunk, Tensor] = {}
+
+    @classmethod
+    def load(cls, name: str, readouts: Sequence[Readout], max_tokens: int | None, **options: Any) -> Self:
+        from transformers import AutoModel, AutoTokenizer
+
+        folder, device = hub.fetch(name), choose_device()
+        try:
+            with torch.random.fork_rng(devices=[]):  # weights that a checkpoint lacks, such as a pooler's, are random
+                torch.default_generator.manual_seed(0)
+                network = AutoModel.from_pretrained(folder, dtype=torch.float32, trust_remote_code=False, **options)
+            tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        except Exception as error:  # transformers, tokenizers and safetensors each have their own
+            reason = str(error).strip().partition("\n")[0].rstrip(".")
+            raise InputError(
+                f"{name} cannot be loaded ({reason}).",
+                "Fetch it again, or choose an encoder that needs no remote code.",
+            ) from error
+        if network.config.is_encoder_decoder:
+            raise InputError(f"{name} is an encoder-decoder model.", "Choose an encoder such as BERT, MiniLM or E5.")
+        encoder = cls(network, tokenizer, readouts, max_tokens).to(device).eval()
+        encoder.packing = CPU_PACKING if device == "cpu" else GPU_PACKING
+        return encoder
+
+    def save(self, folder: Path) -> None:
+        self.network.save_pretrained(folder)
+        self.chunker.tokenizer.save_pretrained(folder)
+
+    def chunks(self, texts: Sequence[str]) -> list[list[Chunk]]:
+        unknown = [text for text in texts if text not in self._chunks]
+        fresh = dict(zip(unknown, self.chunker(unknown), strict=True))
+        return [self._chunks.get(text) or fresh[text] for text in texts]
+
+    def forward(self, texts: Sequence[str]) -> Tensor:
+        """[texts, readouts * width]. Each readout has a root mean square of 1, like the output of a layer."""
+        owned = [(n, chunk) for n, chunks in enumerate(self.chunks(texts)) for chunk in chunks]
+        device = self.network.device
+        sums = torch.zeros(len(texts), len(self.rules), self.width, device=device)
+        for pack in self.packing.packs([len(chunk.ids) for _, chunk in owned]):
+            owners = torch.tensor([owned[n][0] for n in pack], device=device)
+            sums.index_add_(0, owners, self._read([owned[n][1] for n in pack]))
+        return normalize(sums, dim=-1).flatten(1) * math.sqrt(self.width)
+
+    def _read(self, chunks: Sequence[Chunk]) -> Tensor:
+        """[chunks, readouts, width]: sums, not means, so that the chunks of one text simply add up."""
+        known = [self._below_cut[chunk] for chunk in chunks if chunk in self._below_cut]
+        if len(known) == len(chunks):
+            with self.stack.starting_at(self._cut, pad_sequence(known, batch_first=True)):
+                states = self._states(chunks)
+        else:
+            states = self._states(chunks)
+        places, sums = self._places(chunks), []
+        for rule in self.rules:
+            weights = rule.weights(places).float().unsqueeze(1)  # [chunks, 1, tokens]
+            layers = [weights @ states[layer - self.depth - 1].float() for layer in rule.layers(self.depth)]
+            sums.append(torch.stack(layers).sum(0))
+        return torch.cat(sums, dim=1)
+
+    def _states(self, chunks: Sequence[Chunk]) -> Sequence[Tensor]:
+        """[chunks, tokens, width] for each layer that ran."""
+        device, pad = self.network.device, self.chunker.tokenizer.pad_token_id or 0
+        longest = max(len(chunk.ids) for chunk in chunks)
+        ids = torch.tensor([(*chunk.ids, *[pad] * (longest - len(chunk.ids))) for chunk in chunks], device=device)
+        mask = self._places(chunks).real.long()
+        with fast_precision(device):
+            states: Sequence[Tensor] = self.network(ids, attention_mask=mask, output_hidden_states=True).hidden_states
+        return states
+
+    def _places(self, chunks: Sequence[Chunk]) -> Places:
+        sizes = torch.tensor([(len(chunk.ids), chunk.before, chunk.after) for chunk in chunks])
+        length, before, after = sizes.to(self.network.device).T.unsqueeze(-1)
+        position = torch.arange(max(len(chunk.ids) for chunk in chunks), device=length.device)
+        since, until = position - len(self.chunker.prefix), length - len(self.chunker.suffix) - 1 - position
+        return Places(position < length, (since >= 0) & (until >= 0), before + since, after + until)
+
+    def prepare(self, texts: Sequence[str], layers: int | None) -> None:
+        """Opens the top layers to training, and does once what every step on these texts would repeat."""
+        self._chunks = dict(zip(texts, self.chunker(texts), strict=True))
+        self._below_cut = {}
+        self.stack.train_top(layers)
+        if layers is not None:
+            lowest_read = min(min(rule.layers(self.depth)) for rule in self.rules)
+            self._cut = min(self.depth - layers, lowest_read - 1)
+            self._remember_below_cut(sorted({chunk for chunks in self._chunks.values() for chunk in chunks}))
+
+    @torch.no_grad()
+    def _remember_below_cut(self, chunks: Sequence[Chunk]) -> None:
+        lengths = [len(chunk.ids) for chunk in chunks]
+        if self._cut < 1 or 4 * self.width * sum(lengths) > MAX_REMEMBERED_BYTES:
+            return
+        if not self.stack.can_start_at(self._cut, lambda: self._states(chunks[:1])):
+            return
+        for pack in self.packing.packs(lengths):
+            states = self.stack.input_of(self._cut, lambda: self._states([chunks[n] for n in pack]))  # noqa: B023
+            self._below_cut |= {chunks[n]: row[: lengths[n]] for n, row in zip(pack, states, strict=True)}

@@ -1,0 +1,1 @@
+"""Batches, the one loop, the probe, and the grid of runs."""

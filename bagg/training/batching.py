@@ -1,0 +1,69 @@
+"""All that tells baseline, standard and BAGG apart: what counts as a cluster, and which clusters share a step."""
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, count, islice
+from typing import Literal
+
+Method = Literal["baseline", "standard", "bagg"]
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """Views whose outputs are pooled before the loss. View 0 is the original."""
+
+    views: tuple[str, ...]
+    target: int
+    group: str = ""
+    weight: float = 1.0
+
+
+Batch = list[Cluster]  # its loss is the weighted sum over the clusters
+
+
+def as_method(cluster: Cluster, method: Method) -> list[Cluster]:
+    """What a method makes of one example. The weights add up to the example's, however many variants it has."""
+    if method == "standard":
+        return [replace(cluster, views=(view,), weight=cluster.weight / len(cluster.views)) for view in cluster.views]
+    return [replace(cluster, views=cluster.views[:1]) if method == "baseline" else cluster]
+
+
+def equal_updates(examples: Sequence[Cluster], method: Method, size: int, updates: int, seed: int) -> list[Batch]:
+    """Each step takes `size` examples; for standard, as many texts as those hold, from anywhere in the epoch."""
+    size = min(size, len(examples))
+    order, stream = _stream(examples, "bagg", seed), _stream(examples, method, seed)
+    batches = []
+    for _ in range(updates):
+        clusters = sum(len(as_method(example, method)) for example in islice(order, size))
+        batches.append(_scaled(list(islice(stream, clusters)), 1 / size))
+    return batches
+
+
+def equal_epochs(examples: Sequence[Cluster], method: Method, size: int, epochs: int, seed: int) -> list[Batch]:
+    """The common practice, which gives standard augmentation several times as many updates as the others."""
+    batches = []
+    for epoch in range(epochs):
+        clusters = _shuffled(examples, method, seed, epoch)
+        scale = len(clusters) / len(examples) / size
+        batches += [_scaled(clusters[start : start + size], scale) for start in range(0, len(clusters), size)]
+    return batches
+
+
+def _scaled(clusters: Batch, scale: float) -> Batch:
+    return [replace(cluster, weight=cluster.weight * scale) for cluster in clusters]
+
+
+def _stream(examples: Sequence[Cluster], method: Method, seed: int) -> Iterator[Cluster]:
+    return chain.from_iterable(_shuffled(examples, method, seed, epoch) for epoch in count())
+
+
+def _shuffled(examples: Sequence[Cluster], method: Method, seed: int, epoch: int) -> list[Cluster]:
+    """Originals draw from their own generator, so that every method meets them in the same order."""
+    originals, variants = (random.Random(f"{seed} {epoch} {kind}") for kind in ("originals", "variants"))
+    ranked = [
+        ((variants if n else originals).random(), cluster)
+        for example in examples
+        for n, cluster in enumerate(as_method(example, method))
+    ]
+    return [cluster for _, cluster in sorted(ranked, key=lambda pair: pair[0])]

@@ -1,0 +1,77 @@
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bagg import layout
+from bagg.errors import InputError, count
+
+from . import options, terminal
+
+
+def augment(method: Annotated[str, typer.Argument(help="An augmenter, such as eda, opus or t5+swap.")]) -> None:
+    """Make variants of the sampled texts, computing only those that no store holds."""
+    from bagg.augment.methods import links
+    from bagg.augment.sharing import augment_for_project
+    from bagg.datasets import tables
+
+    params = options.from_project()
+    given = params.augment.imported.path
+    if "import" in links(method) and given and not Path(given).absolute().is_relative_to(layout.RAW.absolute()):
+        raise InputError(f"DVC would not notice changes to {given}.", f"Move it into {layout.RAW}.")
+    samples = (tables.read("examples", layout.table(layout.SAMPLES, name)) for name in params.datasets)
+    texts = [text for sample in samples for text in sample["text"]]
+    result = augment_for_project(texts, method, params, layout.SHARDS / method)
+    tables.write("accepted", result.table(), layout.table(layout.ACCEPTED, method))
+
+
+def augment_file(
+    data: options.Data,
+    out: Annotated[Path, typer.Option(help="The table to write. Its extension chooses the format.")],
+    augment: options.Augmenters = None,
+    protect: options.Protect = None,
+    pattern: Annotated[
+        list[str] | None, typer.Option("--protect-pattern", metavar="REGEX", help="The same, as a regular expression.")
+    ] = None,
+    seed: options.Seed = None,
+    settings: options.Settings = None,
+    as_json: options.Json = False,
+    text: options.Text = None,
+    label: options.Label = None,
+    group: options.Group = None,
+    separator: options.Separator = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Write each text of a labelled file with its variants, as one flat table."""
+    import pyarrow as pa
+
+    from bagg.augment.run import augment_all
+    from bagg.datasets import clusters, writing
+    from bagg.datasets.examples import distinct
+
+    params = options.from_flags(
+        settings, augment, {"augment.protect": protect, "augment.patterns": pattern, "seed": seed}
+    )
+    writing.check_output(out, [data, params.augment.imported.path])
+    reading = options.read(
+        options.source(data, text=text, label=label, group=group, separator=separator, encoding=encoding)
+    )
+    examples, notes = distinct(reading.examples)
+    terminal.warn(notes)
+
+    results = augment_all(examples["text"].to_list(), params)
+    flat = clusters.flatten(clusters.merge(examples, {result.method: result.table() for result in results}))
+    writing.write_rows(out, pa.schema((name, pa.string()) for name in flat.columns), flat.iter_rows())
+
+    rejected = sum((result.rejected for result in results), Counter[str]())
+    account = {
+        "examples": len(examples),
+        "variants": len(flat) - len(examples),
+        "computed": sum(result.computed for result in results),
+        "reused": sum(result.reused for result in results),
+        "rejected": rejected.total(),
+        "rejected_by_reason": dict(rejected.most_common()),
+    }
+    typer.echo(json.dumps(account, indent=2) if as_json else f"Wrote {count(len(flat), 'row')} to {out}.")

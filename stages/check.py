@@ -1,0 +1,45 @@
+import json
+from collections import Counter
+
+import typer
+
+from bagg.errors import InputError
+
+from . import options, terminal
+
+CLASSES_SHOWN = 40
+
+
+def check(
+    data: options.Data,
+    as_json: options.Json = False,
+    settings: options.Settings = None,
+    text: options.Text = None,
+    label: options.Label = None,
+    group: options.Group = None,
+    separator: options.Separator = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Show how a labelled file is read, and what is wrong with it."""
+    from bagg.datasets.splits import draw_sample
+
+    params = options.from_flags(settings)
+    reading = options.read(
+        options.source(data, text=text, label=label, group=group, separator=separator, encoding=encoding)
+    )
+    sizes = dict(sorted(Counter(reading.examples["target"]).items(), key=lambda item: (-item[1], item[0])))
+    try:
+        notes, fault = draw_sample(reading.examples, params.prepare, params.seed)[1], None
+    except InputError as error:  # the reading is shown all the same, since it is often the cause
+        notes, fault = [], error
+    terminal.warn(notes)
+    if as_json:
+        found = {"rows": len(reading.examples), "text": reading.text, "label": reading.label, "classes": sizes}
+        typer.echo(json.dumps({**found, "notes": reading.notes + notes, "error": fault and str(fault)}, indent=2))
+    else:
+        for name, size in list(sizes.items())[:CLASSES_SHOWN]:
+            typer.echo(f"{size:>7,}  {name if name.isprintable() else repr(name)}")
+        if len(sizes) > CLASSES_SHOWN:
+            typer.echo(f"and {len(sizes) - CLASSES_SHOWN:,} more classes")
+    if fault:
+        raise fault

@@ -1,0 +1,46 @@
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from bagg.errors import BaggError, InputError, listing
+
+from . import options
+
+
+def init(
+    folder: Annotated[Path, typer.Option("--dir", metavar="DIR", help="The project's folder.")],
+    data: Annotated[Path | None, typer.Argument(help="A labelled file. Without one, the project is the demo.")] = None,
+    preset: Annotated[Literal["demo"], typer.Option(help="The experiment to start from.")] = "demo",
+    augment: options.Augmenters = None,
+    text: options.Text = None,
+    label: options.Label = None,
+    group: options.Group = None,
+    separator: options.Separator = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Start a git and DVC project that is ready for `dvc repro`."""
+    from bagg import presets
+    from bagg.atomic import write_bytes
+
+    if data:
+        source = options.source(data, text=text, label=label, group=group, separator=separator, encoding=encoding)
+        options.read(source)
+        chosen, files = presets.own_data(source)
+    else:
+        chosen, files = presets.demo()
+    files |= presets.pipeline_files(options.from_flags(None, augment, chosen))
+
+    present = [path for path in files if (folder / path).exists()]
+    if differing := [str(path) for path in present if (folder / path).read_bytes() != files[path]]:
+        raise InputError(f"{folder} already holds {listing(differing)}.", "Choose a new folder with --dir.")
+    if not shutil.which("git"):
+        raise BaggError(
+            "A project needs git, which is not installed.", "Install git, or use `bagg fit`, which does not."
+        )
+    for path, content in files.items():
+        write_bytes(folder / path, content)
+    subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
+    typer.echo(f"Started a project in {folder}. Look over its params.yaml, then run `dvc repro` there.")
