@@ -15,8 +15,8 @@ prepare:
 
 augment:
   methods: [eda, t5]  # add opus here for OPUS-MT; google sends your texts to Google
-  alpha: 0.1  # the share of words that a word edit changes
   protect: []  # terms that every variant must keep, beside numbers, units and negations
+  alpha: 0.1  # the share of words that a word edit changes
 
 # The comparison of baseline, standard and BAGG. Every arm gets the same splits, seeds and number of updates.
 train:

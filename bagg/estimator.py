@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from bagg import params
+from bagg.atomic import write_bytes
 from bagg.config import Params
 from bagg.datasets.arrays import as_column, as_texts
 from bagg.datasets.columns import as_text
@@ -98,6 +100,24 @@ class BaggClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self._order = values.argsort()  # scikit-learn expects 2 before 10
         self.classes_ = values[self._order]
         return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For joblib. transformers' models hold closures, so a fitted one travels as the files of its folder."""
+        files = {}
+        if hasattr(self, "_fitted"):
+            with TemporaryDirectory() as scratch:
+                self.save(saved := Path(scratch, "model"))
+                files = {str(path.relative_to(saved)): path.read_bytes() for path in saved.rglob("*.*")}
+        return {**{name: value for name, value in vars(self).items() if name != "_fitted"}, "files": files}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        files = state.pop("files")
+        vars(self).update(state)
+        if files:
+            with TemporaryDirectory() as scratch:
+                for name, content in files.items():
+                    write_bytes(Path(scratch, name), content)
+                self._fitted = self.load(scratch)._fitted
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -66,7 +66,11 @@ def editable_words(text: str, protection: Protection) -> list[Word]:
     locked = bytearray(len(text))
     for start, end in (*protection.spans(text), *(match.span() for match in NEGATION.finditer(text))):
         locked[start:end] = b"\1" * (end - start)
-    return [Word(match.start(), match.end(), match[0]) for match in _WORD.finditer(text) if locked.find(1, *match.span()) < 0]
+    return [
+        Word(match.start(), match.end(), match[0])
+        for match in _WORD.finditer(text)
+        if locked.find(1, *match.span()) < 0
+    ]
 
 
 def replace(draft: Draft, rng: random.Random) -> str:

@@ -3,6 +3,7 @@
 import csv
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -58,10 +59,15 @@ def find_dialect(path: Path, encoding: str, separator: str | None, is_name: Call
         return (cells for _, cells in read_rows(path, encoding, dialect) if any(cell.strip() for cell in cells))
 
     def head(dialect: Dialect) -> list[list[str]]:
-        try:
+        with suppress(*_excused(dialect)):
             return list(islice(rows(dialect), 500))
-        except InputError:
-            return []
+        return []
+
+    def widths_of(dialect: Dialect) -> Counter[int]:
+        """How many rows have each number of cells; nothing if the file cannot be read this way."""
+        with suppress(*_excused(dialect)):
+            return Counter(map(len, rows(dialect)))
+        return Counter()
 
     if separator is None:
         fits = {
@@ -71,11 +77,11 @@ def find_dialect(path: Path, encoding: str, separator: str | None, is_name: Call
         named, share = fits[separator]
         titled = any(is_name(cells[0]) for cells in head(Dialect(None))[:1])
         if not named and (share < 0.8 or titled):
-            return Dialect(",") if _widths(rows(Dialect(","))).keys() == {1} else Dialect(None)
+            return Dialect(",") if widths_of(Dialect(",")).keys() == {1} else Dialect(None)
 
     quoted = Dialect(separator)
     readings = [quoted, replace(quoted, spaced=True), replace(quoted, quoted=False)]
-    widths = {reading: _widths(rows(reading)) for reading in readings}
+    widths = {reading: widths_of(reading) for reading in readings}
     if separator == "\t" and _ragged(widths[readings[-1]]) == 0 and widths[readings[-1]] != widths[quoted]:
         return readings[-1]  # every line is a whole row, so quotes that would join lines are only text
     best = min(readings, key=lambda reading: _ragged(widths[reading]))
@@ -91,12 +97,9 @@ def _fit(rows: Collection[list[str]], is_name: Callable[[str], bool]) -> tuple[b
     return named, widths[_usual(widths)] / len(rows) if _usual(widths) > 1 else 0
 
 
-def _widths(rows: Iterator[list[str]]) -> Counter[int]:
-    """How many rows have each number of cells; nothing if the file cannot be read this way."""
-    try:
-        return Counter(map(len, rows))
-    except InputError:
-        return Counter()
+def _excused(dialect: Dialect) -> list[type[Exception]]:
+    """A stray quote can cause any fault. With quotes read as text, a fault is the file's own."""
+    return [InputError] if dialect.quoted else []
 
 
 def _usual(widths: Counter[int]) -> int:

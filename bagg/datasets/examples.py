@@ -83,6 +83,8 @@ def read_labelled(source: Source) -> Reading:
 def sample_columns(table: Table, without: Iterable[str | None] = ()) -> dict[str, list[str]]:
     """Enough of each column to tell what it holds, even in a file sorted by label."""
     rows = [cells for _, cells in islice(table.rows(), 20_000)]
+    if not rows:
+        raise InputError(f"{table.path} has a header but no rows.", "Give a file with one text in each row.")
     taken = set(without)
     return {
         name: [columns.as_text(row[n]) for row in rows] for n, name in enumerate(table.columns) if name not in taken

@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,8 +17,9 @@ from bagg.errors import InputError, count, listing
 if TYPE_CHECKING:
     import pyarrow as pa
 
-# What Unicode-aware programs and Windows save. Offered every code page, the detector takes short files for rare ones.
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1250", "cp1251", "cp1253", "cp932", "gb18030", "cp949", "big5"]
+# In order of preference, each with the disorder that its text may show: valid Unicode is never an accident. Offered
+# more code pages, charset-normalizer takes French for Czech and a pound sign for Japanese, so the rest need --encoding.
+ENCODINGS = {"utf_8": inf, "utf_16": inf, "utf_32": inf, "cp1252": 0.2, "cp1251": 0.2}
 
 Row = tuple[int, Sequence[Any]]  # its number as the user's editor shows it, and its cells
 Rows = Callable[[], Iterator[Row]]
@@ -56,14 +58,15 @@ def open_table(source: Source) -> Table:
 def _encoding(path: Path, source: Source) -> str:
     from charset_normalizer import from_path
 
-    if source.encoding:
-        name = source.encoding
-    elif match := from_path(path, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False).best():
-        name = match.encoding
-    else:
+    name = source.encoding
+    if not name:
+        matches = from_path(path, cp_isolation=list(ENCODINGS), threshold=inf, preemptive_behaviour=False)
+        disorder = {charset: match.chaos for match in matches for charset in match.could_be_from_charset}
+        name = next((charset for charset, most in ENCODINGS.items() if disorder.get(charset, inf) < most), None)
+    if not name:
         raise InputError(
-            f"{path} is not text in a common encoding.",
-            "Give it the extension of its format (.xlsx, .parquet), or name its encoding with --encoding.",
+            f"{path} is not text in Unicode or in the Western or Cyrillic encoding of Windows.",
+            "Name its encoding with --encoding (cp1250, cp932, gbk, ...), or give it its format's extension (.xlsx).",
         )
     name = codecs.lookup(name).name
     return "utf-8-sig" if name == "utf-8" else name
@@ -83,15 +86,14 @@ def _workbook(path: Path, source: Source) -> Table:
     try:
         with CalamineWorkbook.from_path(path) as book:
             shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-            sheets = {name: book.get_sheet_by_name(name) for name in shown}
+            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in shown}
     except CalamineError as error:
         raise InputError(f"{path} cannot be opened as a workbook ({error}).", "Save it again as xlsx or CSV.") from None
     name = max(sheets, key=lambda name: sheets[name].height)
     cells = sheets[name].to_python(skip_empty_area=False)
 
     def rows() -> Iterator[Row]:
-        for number, row in enumerate(cells, 1):  # a workbook stores every number as a float
-            yield number, [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
+        return ((number, list(map(_workbook_cell, row))) for number, row in enumerate(cells, 1))
 
     notes = [
         f"Left out the sheet {other!r} ({count(sheet.height, 'row')}): only the longest sheet is read."
@@ -99,6 +101,11 @@ def _workbook(path: Path, source: Source) -> Table:
         if other != name and sheet.height
     ]
     return _under_header(path, source, rows, f"workbook, sheet {name!r}", notes)
+
+
+def _workbook_cell(cell: object) -> object:
+    """A workbook stores every number as a float, and an empty cell has no type."""
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else None if cell == "" else cell
 
 
 def _under_header(path: Path, source: Source, grid: Rows, form: str, notes: Sequence[str] = ()) -> Table:
