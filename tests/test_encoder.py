@@ -1,0 +1,92 @@
+"""The encoder's short cuts must give what the plain way gives."""
+
+from contextlib import nullcontext
+
+import pytest
+import torch
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+
+from bagg import BaggError
+from bagg.config import Train
+from bagg.model import encoder as encoder_module
+from bagg.model.encoder import Encoder
+from bagg.model.readouts import RULES
+from bagg.training import loop
+from bagg.training.batching import Cluster
+from bagg.training.learner import Learner
+
+SMALL = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 4, "num_attention_heads": 2}
+ARCHITECTURES = {
+    "bert": SMALL,
+    "roberta": SMALL,
+    "mpnet": SMALL,
+    "electra": SMALL,
+    "albert": SMALL,
+    "deberta-v2": {**SMALL, "conv_kernel_size": 3},
+    "modernbert": SMALL,
+    "distilbert": {"dim": 32, "hidden_dim": 64, "n_layers": 4, "n_heads": 2},
+}
+
+
+def trained(encoder, few, **options):
+    examples = [Cluster((text, text[:20]), n // 12) for n, (text, _) in enumerate(few)]
+    learner = Learner(Train(encoder=encoder, updates=5, learning_rate=1e-3, **options), "abc", examples)
+    learner.fit(examples, "bagg", seed=0)
+    return learner.predict([text for text, _ in few[::3]] + ["transfer to another country " * 40])
+
+
+@pytest.mark.parametrize("kind", ARCHITECTURES)
+def test_remembering_the_frozen_layers_changes_nothing(kind, tiny_encoder, few, monkeypatch):
+    tokenizer = AutoTokenizer.from_pretrained(tiny_encoder)
+    pad = 1 if kind == "mpnet" else 0
+    config = AutoConfig.for_model(
+        kind, vocab_size=len(tokenizer), max_position_embeddings=64, pad_token_id=pad, **ARCHITECTURES[kind]
+    )
+    AutoModel.from_config(config).save_pretrained(kind)
+    tokenizer.save_pretrained(kind)
+    options = {"layers": None if kind == "albert" else 2, "readouts": list(RULES)}  # ALBERT's layers are one
+    fast = trained(kind, few, **options)
+    monkeypatch.setattr(encoder_module, "MAX_REMEMBERED_BYTES", 0)
+    torch.testing.assert_close(fast, trained(kind, few, **options), atol=1e-3, rtol=0)
+
+
+def test_the_frozen_layers_run_only_once(tiny_encoder, few):
+    texts = [text for text, _ in few]
+    encoder = Encoder.load(tiny_encoder, ["mean"], None)
+    encoder.prepare(texts, layers=2)
+    ran = set()
+    for n, layer in enumerate(encoder.network.encoder.layer):
+        layer.register_forward_hook(lambda *_, n=n: ran.add(n))
+    encoder(texts)
+    assert ran == {2, 3}
+
+
+def test_shrinking_the_token_table_changes_nothing(tiny_encoder, few, monkeypatch):
+    fast = trained(tiny_encoder, few, layers=None)
+    monkeypatch.setattr(loop, "only_rows", lambda *_: nullcontext())
+    torch.testing.assert_close(fast, trained(tiny_encoder, few, layers=None), atol=1e-4, rtol=0)
+
+
+def test_bf16_stays_close_to_fp32(tiny_encoder, few, monkeypatch):
+    exact = trained(tiny_encoder, few)
+    monkeypatch.setenv("BAGG_PRECISION", "bf16")
+    assert 0 < (trained(tiny_encoder, few) - exact).abs().max() < 0.05
+
+
+def test_a_texts_features_do_not_depend_on_its_neighbours(tiny_encoder, few):
+    texts = ["", "card " * 300, *(text for text, _ in few[:6])]
+    encoder = Encoder.load(tiny_encoder, list(RULES), None)
+    torch.testing.assert_close(encoder(texts), torch.cat([encoder([text]) for text in texts]))
+
+
+def test_a_long_text_is_read_whole_unless_it_is_cut(tiny_encoder):
+    texts = ["my card " * 200 + ending for ending in ("was stolen", "has arrived")]
+    whole, cut = (Encoder.load(tiny_encoder, ["mean"], most)(texts) for most in (None, 100))
+    assert not torch.allclose(*whole)
+    assert torch.allclose(*cut)
+
+
+def test_a_folder_without_a_tokenizer_is_refused(tiny_encoder):
+    AutoModel.from_pretrained(tiny_encoder).save_pretrained("bare")
+    with pytest.raises(BaggError, match="save_pretrained on both"):
+        Encoder.load("bare", ["mean"], None)

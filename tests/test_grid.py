@@ -1,0 +1,80 @@
+import random
+
+import polars as pl
+import pytest
+from sklearn.metrics import f1_score
+
+from bagg import params
+from bagg.augment.run import augment_all
+from bagg.datasets import clusters
+from bagg.datasets.examples import Labelled, to_examples
+from bagg.datasets.splits import draw_sample, draw_splits
+from bagg.evaluation import comparison
+from bagg.training import grid, loop
+from bagg.training.arms import arms
+
+
+def study(rows, encoder, **settings):
+    options = params.build({"train.encoder": encoder, "train.updates": 40, "prepare.repeats": 3, **settings})
+    examples, _ = to_examples([Labelled(n, *row) for n, row in enumerate(rows)])
+    sample, _ = draw_sample(examples, options.prepare, options.seed)
+    table = clusters.merge(sample, {r.method: r.table() for r in augment_all(sample["text"].to_list(), options)})
+    splits = draw_splits("data", sample, options.prepare, options.seed)
+    return table, grid.run_grid("data", table, splits, options)
+
+
+def test_three_augmenters_make_the_papers_eight_arms():
+    assert [(arm.name, arm.augmenters) for arm in arms(["a", "b", "c"])] == [
+        ("baseline", ()),
+        *((f"{method}-{name}", (name,)) for method in ("standard", "bagg") for name in "abc"),
+        ("bagg-combined", ("a", "b", "c")),
+    ]
+
+
+def test_no_test_example_or_variant_of_one_reaches_the_loop(tiny_encoder, few, monkeypatch):
+    seen, fine_tune = [], loop.fine_tune
+
+    def watched(model, batches, *rest):
+        seen.append({text for batch in batches for cluster in batch for text in cluster.views})
+        fine_tune(model, batches, *rest)
+
+    monkeypatch.setattr(loop, "fine_tune", watched)
+    table, predictions = study(
+        few + few[:5], tiny_encoder, **{"augment.methods": ["eda", "keyboard"], "train.updates": 4}
+    )
+    views = {id_: {view["text"] for view in each} for id_, each in table.select("example_id", "views").iter_rows()}
+    runs = predictions.group_by("arm", "repeat", maintain_order=True).agg("example_id")
+    for (arm, _, tested), texts in zip(runs.iter_rows(), seen, strict=True):
+        assert not texts & set().union(*(views[id_] for id_ in tested))
+        if arm == "bagg-combined":
+            assert texts == set().union(*(views[id_] for id_ in views.keys() - set(tested)))
+    assert runs.group_by("repeat").agg(pl.col("example_id").n_unique())["example_id"].to_list() == [1, 1, 1]
+
+
+def test_true_labels_are_learnt_and_random_ones_score_at_chance(tiny_encoder, banking):
+    texts, labels = zip(*banking[:160], strict=True)
+
+    def accuracies(given):
+        _, predictions = study(
+            zip(texts, given, strict=True), tiny_encoder, **{"train.head": "probe", "train.updates": 10}
+        )
+        return comparison.summarise(comparison.score_runs(predictions))["accuracy"]
+
+    assert accuracies(labels).min() > 0.6
+    assert (accuracies(random.Random(0).sample(labels, len(labels))) - 0.25).abs().max() < 0.12
+
+
+def test_worker_processes_give_the_same_predictions(tiny_encoder, few, monkeypatch):
+    _, alone = study(few, tiny_encoder, **{"train.updates": 3})
+    monkeypatch.setenv("BAGG_WORKERS", "2")
+    assert study(few, tiny_encoder, **{"train.updates": 3})[1].equals(alone)
+
+
+def test_scores_are_scikit_learns_and_unequal_training_is_called_unfair(tiny_encoder, few):
+    _, predictions = study(few, tiny_encoder, **{"train.epochs": 1})
+    runs = comparison.score_runs(predictions)
+    for run in runs.iter_rows(named=True):
+        rows = predictions.filter(arm=run["arm"], repeat=run["repeat"])
+        assert run["accuracy"] == pytest.approx((rows["target"] == rows["prediction"]).mean())
+        assert run["macro_f1"] == pytest.approx(f1_score(rows["target"], rows["prediction"], average="macro"))
+    assert "favours those trained for longer" in comparison.as_markdown(comparison.summarise(runs))

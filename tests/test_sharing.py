@@ -1,0 +1,158 @@
+"""A team, with real git and DVC. The loopback Google counts every translation."""
+
+import os
+import signal
+import subprocess
+import threading
+from contextlib import chdir, contextmanager
+from pathlib import Path
+
+import boto3
+import psutil
+import pytest
+from moto.server import ThreadedMotoServer
+
+from bagg import augment_texts, layout
+from bagg.augment.store import Store
+from bagg.datasets import tables
+from bagg.hashing import text_id
+
+from .helpers import bagg, edit_params, refusal, run, snapshot, write_csv
+
+ROWS = [(f"Where is my card number {n} now?", "ab"[n % 2]) for n in range(40)]
+DATA = layout.RAW / "data.csv"
+SHARDS = Store(layout.SHARDS / "google")
+
+
+@pytest.fixture
+def project(google, tiny_encoder, monkeypatch):
+    bagg("init", write_csv("data.csv", ROWS), "--dir", "ana", "--augment", "google")
+    monkeypatch.chdir("ana")
+    small = {"train.encoder": tiny_encoder, "train.updates": 1, "prepare.repeats": 1, "fit.datasets": []}
+    edit_params({"augment.google.pivots": ["ja"], **small})
+    commit()
+
+
+def commit():
+    run("git", "add", "-A")
+    run("git", "commit", "-m", "Work")
+
+
+@contextmanager
+def teammate():
+    """A second clone, on a machine whose store is its own."""
+    if not Path("../ben").exists():
+        run("git", "clone", ".", "../ben")
+    with chdir("../ben"), pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BAGG_CACHE", str(Path("../ben-cache").resolve()))
+        yield
+
+
+@pytest.fixture
+def s3(monkeypatch):
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    url = "http://{}:{}".format(*server.get_host_and_port())
+    keys = {"ACCESS_KEY_ID": "test", "SECRET_ACCESS_KEY": "test", "DEFAULT_REGION": "us-east-1"}
+    for name, value in {**keys, "ENDPOINT_URL": url, "EC2_METADATA_DISABLED": "true"}.items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    boto3.client("s3", endpoint_url=url).create_bucket(Bucket="team")
+    yield url
+    server.stop()
+
+
+@pytest.mark.parametrize("remote", ["folder", "s3"])
+def test_a_second_clone_pulls_and_trains_with_no_translation(project, google, tmp_path, remote, request):
+    run("dvc", "remote", "add", "-d", "team", tmp_path / "remote" if remote == "folder" else "s3://team/bagg")
+    if remote == "s3":
+        run("dvc", "remote", "modify", "team", "endpointurl", request.getfixturevalue("s3"))
+    augment_texts(["A secret of another project"], "google")
+    run("dvc", "repro", "augment")
+    run("dvc", "push", "augment")
+    commit()
+    google.take_sent()
+    with teammate():
+        run("dvc", "pull", "augment")
+        assert set(SHARDS.read()["text_id"]) == {text_id(text) for text, _ in ROWS}
+        pulled = snapshot(layout.SHARDS)
+        write_csv(DATA, [(text, label.upper()) for text, label in ROWS])  # so that the stage does run again
+        assert "0 computed, 40 reused" in run("dvc", "repro")
+        assert layout.METRICS.exists()
+        assert snapshot(layout.SHARDS) == pulled
+    assert not google.requests
+
+
+def test_two_people_add_rows_and_merge_with_nothing_recomputed(project, google, tmp_path):
+    def add(rows):
+        write_csv(DATA, rows)
+        run("dvc", "repro", "augment")
+        run("dvc", "push", "augment")
+        commit()
+        return [text for text, _ in google.take_sent()]
+
+    run("dvc", "remote", "add", "-d", "team", tmp_path / "remote")
+    assert len(add(ROWS)) == 40
+    with teammate():
+        run("dvc", "pull", "augment")
+        assert add([("Ben has lost his card", "a"), *ROWS]) == ["Ben has lost his card"]
+    assert add([*ROWS, ("Ana has found her card", "b")]) == ["Ana has found her card"]
+
+    assert "CONFLICT" in run("git", "pull", "--no-rebase", "../ben", ok=False)
+    run("git", "checkout", "--ours", "dvc.lock")
+    assert "1 new candidate" in bagg("cache", "merge", "MERGE_HEAD").stdout
+    assert "0 computed, 42 reused" in run("dvc", "repro", "augment")
+    assert len(SHARDS.read()) == 42
+    assert not google.requests
+    assert "Cannot fetch the shards of nowhere" in refusal("cache", "merge", "nowhere")
+
+
+def test_prune_drops_only_the_texts_that_are_gone(project, google):
+    def augment():
+        for stage in (["download"], ["prepare"], ["augment", "google+swap"]):
+            bagg("stage", *stage)
+        return tables.read("accepted", layout.table(layout.ACCEPTED, "google+swap"))
+
+    augment()
+    write_csv(DATA, ROWS[1:])
+    kept, in_store = augment(), len(Store.of_machine().read())
+    assert "Dropped 2 candidates" in bagg("cache", "prune").stdout  # a translation, and its swap
+    assert len(Store.of_machine().read()) == in_store
+    bagg("cache", "prune", "--everywhere")
+    for store in (Store.of_machine(), Store(layout.SHARDS / "google+swap")):
+        assert len(store.read()) == in_store - 2
+        assert text_id(ROWS[0][0]) not in store.read()["text_id"]
+    google.take_sent()
+    assert augment().equals(kept)
+    assert not google.requests
+
+
+@pytest.mark.parametrize(
+    ("interruption", "command"), [("kill", ["repro"]), ("kill", ["exp", "run"]), ("outage", ["exp", "run"])]
+)
+def test_interrupted_work_is_kept_and_the_next_run_finishes(project, google, monkeypatch, interruption, command):
+    monkeypatch.setenv("BAGG_GOOGLE_CONCURRENCY", "1")
+    midway = threading.Event()
+
+    def fault(number):
+        if number <= 50:
+            return 0.1  # five texts a second
+        midway.set()
+        return "hang" if interruption == "kill" else 503
+
+    google.fault = fault
+    if interruption == "kill":
+        dvc = subprocess.Popen(["dvc", *command, "augment"], start_new_session=True, stdout=subprocess.DEVNULL)
+        assert midway.wait(120)
+        children = psutil.Process(dvc.pid).children(recursive=True)
+        os.killpg(dvc.pid, signal.SIGKILL)
+        dvc.wait()
+        psutil.wait_procs(children, timeout=1)
+    else:
+        assert "run the command again" in run("dvc", *command, "augment", ok=False)
+    assert not layout.table(layout.ACCEPTED, "google").exists()
+
+    google.fault = lambda number: None
+    google.take_sent()
+    run("dvc", *command, "augment")
+    assert 15 <= len(google.take_sent()) <= (21 if interruption == "kill" else 15)
+    assert len(SHARDS.read()) == 40
