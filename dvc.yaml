@@ -3,13 +3,13 @@ stages:
     foreach: ${datasets}
     do:
       cmd: bagg stage download ${key}
-      deps: ["${item.path}", stages/download.py, bagg/config.py, bagg/datasets]
+      deps: ["${item.path}", stages/download.py, bagg/config.py, bagg/hashing.py, bagg/datasets]
       params: ["datasets.${key}"]
       outs: ["data/downloaded/${key}.parquet", "data/downloaded/${key}.json"]
 
   prepare:
     cmd: bagg stage prepare
-    deps: [data/downloaded, stages/prepare.py, bagg/config.py, bagg/datasets]
+    deps: [data/downloaded, stages/prepare.py, bagg/config.py, bagg/hashing.py, bagg/datasets]
     params: [seed, datasets, prepare]
     outs: [data/samples, data/splits.parquet]
 
@@ -17,7 +17,7 @@ stages:
     foreach: ${augment.methods}
     do:
       cmd: bagg stage augment ${item}
-      deps: [data/samples, data/raw, stages/augment.py, bagg/config.py, bagg/augment]
+      deps: [data/samples, data/raw, stages/augment.py, bagg/config.py, bagg/hashing.py, bagg/augment]
       params: [seed, augment]
       outs:
         - data/accepted/${item}.parquet
@@ -26,19 +26,19 @@ stages:
 
   merge:
     cmd: bagg stage merge
-    deps: [data/samples, data/accepted, stages/merge.py, bagg/config.py, bagg/datasets]
+    deps: [data/samples, data/accepted, stages/merge.py, bagg/config.py, bagg/hashing.py, bagg/datasets]
     params: [augment.methods]
     outs: [data/clusters]
 
   train:
     cmd: bagg stage train
-    deps: [data/clusters, data/splits.parquet, stages/train.py, bagg/config.py, bagg/model, bagg/training]
+    deps: [data/clusters, data/splits.parquet, stages/train.py, bagg/config.py, bagg/hashing.py, bagg/model, bagg/training]
     params: [seed, augment.methods, train]
     outs: [results/predictions.parquet]
 
   evaluate:
     cmd: bagg stage evaluate
-    deps: [results/predictions.parquet, stages/evaluate.py, bagg/config.py, bagg/evaluation]
+    deps: [results/predictions.parquet, stages/evaluate.py, bagg/config.py, bagg/hashing.py, bagg/evaluation]
     outs: [results/table.md, results/arms.csv]
     metrics: [results/metrics.json]
 
@@ -48,8 +48,8 @@ stages:
       cmd: bagg stage fit
       deps:
         [data/clusters, data/downloaded,
-         stages/fit.py, bagg/config.py, bagg/fitting.py, bagg/model, bagg/training, bagg/evaluation]
-      params: [seed, fit]
+         stages/fit.py, bagg/config.py, bagg/hashing.py, bagg/fitting.py, bagg/datasets, bagg/model, bagg/training, bagg/evaluation]
+      params: [seed, prepare, augment.methods, fit]
       outs: [results/model]
 
 plots:

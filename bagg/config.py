@@ -1,6 +1,5 @@
 """Every parameter, with its default and its meaning. YAML, flags and Python all end up in `Params`."""
 
-import codecs
 from typing import Annotated, Literal, Self
 
 import regex
@@ -32,6 +31,10 @@ class Source(Section):
     """The character between cells. Tabs, commas, semicolons and bars are found by themselves."""
     encoding: str | None = None
     """The file's encoding, if it is not recognised."""
+    header: bool | None = None
+    """Whether the first row names the columns, if that is guessed wrong."""
+    sheet: str | None = None
+    """The sheet of a workbook. By default, the one with the usual column names, or else the longest."""
 
     @field_validator("separator")
     @classmethod
@@ -45,7 +48,7 @@ class Source(Section):
     @classmethod
     def _known_encoding(cls, value: str | None) -> str | None:
         try:
-            codecs.lookup(value or "utf-8")
+            "".encode(value or "utf-8")
         except LookupError:
             raise ValueError("it must be an encoding such as utf-8, cp1252 or utf-16") from None
         return value
@@ -138,7 +141,7 @@ class Augment(Section):
     alpha: float = Field(default=0.1, ge=0, le=1)
     """The share of a text's words that a word edit changes."""
     language: str = "en"
-    """The language of the texts, for the translators."""
+    """The language of the texts, for the translators and WordNet."""
     protect: tuple[str, ...] = ()
     """Terms that every variant must keep, matched as whole words in any letter case."""
     patterns: tuple[str, ...] = ()
@@ -176,8 +179,6 @@ class Training(Section):
     """How token states become the features of a text."""
     max_tokens: Annotated[int, Field(ge=4)] | None = 128
     """Texts are cut to this many tokens. `null` reads them whole, in chunks."""
-    cluster_tokens: Positive | None = None
-    """Variants are left out once a cluster has this many tokens."""
     head: Literal["random", "probe"] = "random"
     """The head starts at random, or solved exactly on the frozen encoder."""
     updates: int = Field(default=30, ge=0)
@@ -188,14 +189,18 @@ class Training(Section):
     """How many of the encoder's top layers are fine-tuned. `null` tunes the whole encoder."""
     learning_rate: float = Field(default=5e-5, gt=0)
     """The encoder's peak learning rate."""
-    head_learning_rate: float = Field(default=1e-2, gt=0)
-    """The head's peak learning rate."""
+    head_learning_rate: Annotated[float, Field(gt=0)] | None = None
+    """The head's peak learning rate. By default 0.01 for a random head, and the encoder's for a probe."""
     weight_decay: float = Field(default=0.01, ge=0)
     """AdamW's weight decay, on weight matrices other than the token embeddings."""
 
     @property
     def encoders(self) -> list[str]:
         return [name.strip() for name in self.encoder.split(",")]
+
+    @property
+    def head_rate(self) -> float:
+        return self.head_learning_rate or (1e-2 if self.head == "random" else self.learning_rate)
 
     @model_validator(mode="after")
     def _learns_something(self) -> Self:
@@ -217,10 +222,10 @@ class Fit(Training):
     encoder: str = "sentence-transformers/all-mpnet-base-v2,intfloat/e5-base-v2"
     readouts: tuple[Readout, ...] = Field(default=("mean", "middle", "opening", "ending"), min_length=1)
     max_tokens: Annotated[int, Field(ge=4)] | None = None
-    cluster_tokens: Positive | None = 200
     head: Literal["random", "probe"] = "probe"
     updates: int = Field(default=0, ge=0)
-    head_learning_rate: float = Field(default=1e-4, gt=0)
+    max_eda_words: Positive | None = 40
+    """Longer texts are fitted without their `eda` variants, which would take five times as long to encode."""
     folds: int = Field(default=10, ge=0)
     """Folds of the cross-validated estimate. 0 skips it."""
     descriptions: dict[str, str] = {}

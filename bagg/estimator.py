@@ -1,7 +1,9 @@
 """The scikit-learn face of `bagg fit`."""
 
+import copy
 import json
 import logging
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -59,17 +61,16 @@ class BaggClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             "fit.folds": self.folds,
             "seed": self.seed,
         }
-        options = params.build({**chosen, **(self.settings or {})})
+        options = params.build(chosen, self.settings or {})
         texts, values = as_texts(X), as_column(y, "labels")
         examples, notes = to_examples(_rows(texts, values, [""] * len(texts) if groups is None else groups))
         for note in notes:
             log.warning("%s", note)
         fitted = fit_examples(examples, options, Origin.of(examples, range(len(texts)), notes))
-        # Labels are strings inside. A caller who gave numbers gets numbers back.
-        given = {
-            label: value for label, value in zip(examples["target"], values, strict=True) if not isinstance(value, str)
-        }
-        card = fitted.card.model_copy(update={"values": [given.get(label, label) for label in fitted.card.labels]})
+        # Inside, labels are tidy strings. The caller gets back what they most often gave, be it 1, 1.0 or "spam ".
+        spellings = Counter(zip(examples["target"], values, strict=True)).most_common()
+        given = dict(pair for pair, _ in reversed(spellings))
+        card = fitted.card.model_copy(update={"values": [given[label] for label in fitted.card.labels]})
         return self._adopt(replace(fitted, card=card))
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
@@ -90,9 +91,12 @@ class BaggClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
         model, card = folder.load(Path(path))
-        figures = json.loads(Path(path, "metrics.json").read_bytes())
-        arguments = {name: figures["settings"][name] for name in ("encoder", "augment", "folds", "seed")}
-        return cls(**arguments)._adopt(Fitted(model, card, figures))
+        metrics = Path(path, "metrics.json")
+        figures = json.loads(metrics.read_bytes()) if metrics.exists() else {}
+        settings = copy.deepcopy(card.parameters)  # what the arguments do not cover, so that a clone trains alike
+        arguments = (settings["fit"].pop("encoder"), settings["augment"].pop("methods"), settings["fit"].pop("folds"))
+        seed = settings.pop("seed")
+        return cls(*arguments, seed, settings)._adopt(Fitted(model, card, figures))
 
     def _adopt(self, fitted: Fitted) -> Self:
         self._fitted, self.metrics_ = fitted, fitted.figures
@@ -112,7 +116,7 @@ class BaggClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         files = state.pop("files")
-        vars(self).update(state)
+        self.__dict__.update(state)
         if files:
             with TemporaryDirectory() as scratch:
                 for name, content in files.items():

@@ -44,19 +44,24 @@ class Fitted:
 
 def fit_examples(examples: pl.DataFrame, params: Params, origin: Origin) -> Fitted:
     """The pipeline's prepare, augment, merge and fit, with no files in between."""
+    if changed := sorted(params.train.model_fields_set):
+        raise InputError(f"train.{changed[0]} is for the pipeline's comparison, not for a fit.", "Set it under `fit`.")
     sample, notes = draw_sample(examples, params.prepare, params.seed)
     for note in notes:
         log.warning("%s", note)
     _check_size(sample)
     accepted = {result.method: result.table() for result in augment_all(sample["text"].to_list(), params)}
     clusters = cluster_tables.merge(sample, accepted)
-    return fit_clusters(clusters, params, origin.model_copy(update={"notes": origin.notes + notes}))
+    return fit_clusters(clusters, params, origin.noting(notes))
 
 
 def fit_clusters(table: pl.DataFrame, params: Params, origin: Origin) -> Fitted:
     _check_size(table)
     options, labels = params.fit, labels_of(table)
-    clusters = to_clusters(table, params.augment.methods)
+    clusters = to_clusters(_without_long_eda(table, options.max_eda_words), params.augment.methods)
+    made, used = int(table["views"].list.len().sum()) - len(table), sum(len(c.views) - 1 for c in clusters.values())
+    if used < made:
+        log.info("Using %d of %d variants: texts over %d words go without eda's.", used, made, options.max_eda_words)
     learner = Learner(options, labels, clusters.values(), _descriptions(options, labels))
     folds = draw_folds(table, options.folds, params.seed) if options.folds else []
     held_out = cross_validate(learner, clusters, folds, params.seed)
@@ -72,14 +77,22 @@ def fit_clusters(table: pl.DataFrame, params: Params, origin: Origin) -> Fitted:
         "settings": {
             "encoder": ", ".join(options.encoders),
             "augment": ", ".join(params.augment.methods) or "none",
+            "variants used": used,
             **options.model_dump(include={"head", "updates", "folds"}),
             "seed": params.seed,
             "bagg": __version__,
         },
     }
-    reading = options.model_dump(include={"readouts", "max_tokens"})
     card = folder.Card(
-        labels=labels, values=[*labels], text_column=origin.text_column, encoders=options.encoders, **reading
+        labels=labels,
+        values=[*labels],
+        text_column=origin.text_column,
+        encoders=options.encoders,
+        readouts=list(options.readouts),
+        max_tokens=options.max_tokens,
+        parameters=params.model_dump(
+            mode="json", by_alias=True, exclude={"datasets": True, "train": True, "fit": {"datasets"}}
+        ),
     )
     return Fitted(learner.model, card, figures)
 
@@ -101,6 +114,14 @@ def cross_validate(
         ]
         advance(1)
     return held_out
+
+
+def _without_long_eda(table: pl.DataFrame, most_words: int | None) -> pl.DataFrame:
+    if not most_words:
+        return table
+    others = pl.col("views").list.filter(pl.element().struct.field("method") != "eda")
+    is_long = pl.col("text").str.count_matches(r"\S+") > most_words
+    return table.with_columns(views=pl.when(is_long).then(others).otherwise("views"))
 
 
 def _check_size(examples: pl.DataFrame) -> None:

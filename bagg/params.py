@@ -1,6 +1,6 @@
 """Builds the configuration from params.yaml, flags or keywords, and explains what is wrong with it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -23,17 +23,27 @@ def load(path: Path) -> Params:
     return validate(Params, values)
 
 
-def build(settings: Mapping[str, object]) -> Params:
-    """The defaults, changed by dotted keys such as `fit.folds`."""
+def build(*layers: Mapping[str, object]) -> Params:
+    """The defaults, changed by dotted keys such as `fit.folds`. A later layer wins, but never unprotects a term."""
     values: dict[str, Any] = {}
-    for key, value in settings.items():
-        *sections, name = key.split(".")
-        place = values
-        for section in sections:
-            inner = place.get(section)
-            place[section] = place = dict(inner) if isinstance(inner, dict) else {}
-        place[name] = value
+    for key, value in (item for layer in layers for item in layer.items()):
+        _assign(values, key.split("."), value)
     return validate(Params, values)
+
+
+def _assign(values: dict[str, Any], keys: Sequence[str], value: object) -> None:
+    key, *deeper = keys
+    if deeper or isinstance(value, Mapping):
+        section = values[key] = values[key] if isinstance(values.get(key), dict) else {}
+        if deeper:
+            _assign(section, deeper, value)
+        elif isinstance(value, Mapping):
+            for name, inner in value.items():
+                _assign(section, [name], inner)
+    elif key in ("protect", "patterns") and isinstance(value, list | tuple):
+        values[key] = [*values.get(key, ()), *value]
+    else:
+        values[key] = value
 
 
 def assignments(given: Iterable[str]) -> dict[str, object]:

@@ -21,13 +21,19 @@ def augment(method: Annotated[str, typer.Argument(help="An augmenter, such as ed
     given = params.augment.imported.path
     if "import" in links(method) and given and not Path(given).absolute().is_relative_to(layout.RAW.absolute()):
         raise InputError(f"DVC would not notice changes to {given}.", f"Move it into {layout.RAW}.")
+    routes = [route for route in (*params.augment.opus.routes, *params.augment.t5.routes) if not isinstance(route, str)]
+    options.note_unwatched(
+        [params.augment.word2vec.path, *(name for route in routes for name in (route.out, route.back))]
+    )
     samples = (tables.read("examples", layout.table(layout.SAMPLES, name)) for name in params.datasets)
     texts = [text for sample in samples for text in sample["text"]]
     result = augment_for_project(texts, method, params, layout.SHARDS / method)
     tables.write("accepted", result.table(), layout.table(layout.ACCEPTED, method))
 
 
+@options.reads_a_file()
 def augment_file(
+    how: options.HowToRead,
     data: options.Data,
     out: Annotated[Path, typer.Option(help="The table to write. Its extension chooses the format.")],
     augment: options.Augmenters = None,
@@ -38,11 +44,6 @@ def augment_file(
     seed: options.Seed = None,
     settings: options.Settings = None,
     as_json: options.Json = False,
-    text: options.Text = None,
-    label: options.Label = None,
-    group: options.Group = None,
-    separator: options.Separator = None,
-    encoding: options.Encoding = None,
 ) -> None:
     """Write each text of a labelled file with its variants, as one flat table."""
     import pyarrow as pa
@@ -55,9 +56,7 @@ def augment_file(
         settings, augment, {"augment.protect": protect, "augment.patterns": pattern, "seed": seed}
     )
     writing.check_output(out, [data, params.augment.imported.path])
-    reading = options.read(
-        options.source(data, text=text, label=label, group=group, separator=separator, encoding=encoding)
-    )
+    reading = options.read(options.source(data, how))
     examples, notes = distinct(reading.examples)
     terminal.warn(notes)
 

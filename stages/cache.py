@@ -71,9 +71,9 @@ def prune(
 
     params = options.from_project()
     texts = [text for source in params.datasets.values() for text in read_labelled(source).examples["text"]]
-    methods = {*params.augment.methods, *(folder.name for folder in layout.SHARDS.glob("[!.]*"))}
-    used = {id_ for method in methods for id_ in ids_in_use(texts, method, params, layout.SHARDS / method)}
-    dropped = sum(Store(layout.SHARDS / method).keep_only(used) for method in methods)
+    stores = [Store(folder) for folder in layout.SHARDS.glob("[!.]*")]
+    used = ids_in_use(texts, params.augment.language, [*stores, Store.of_machine()] if everywhere else stores)
+    dropped = sum(store.keep_only(used) for store in stores)
     typer.echo(f"Dropped {count(dropped, 'candidate')} from {layout.SHARDS}. Run `dvc repro` to record that.")
     if everywhere:
         typer.echo(f"Dropped {count(Store.of_machine().keep_only(used), 'candidate')} from this machine's store.")

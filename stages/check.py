@@ -10,23 +10,18 @@ from . import options, terminal
 CLASSES_SHOWN = 40
 
 
+@options.reads_a_file()
 def check(
+    how: options.HowToRead,
     data: options.Data,
     as_json: options.Json = False,
     settings: options.Settings = None,
-    text: options.Text = None,
-    label: options.Label = None,
-    group: options.Group = None,
-    separator: options.Separator = None,
-    encoding: options.Encoding = None,
 ) -> None:
     """Show how a labelled file is read, and what is wrong with it."""
     from bagg.datasets.splits import draw_sample
 
     params = options.from_flags(settings)
-    reading = options.read(
-        options.source(data, text=text, label=label, group=group, separator=separator, encoding=encoding)
-    )
+    reading = options.read(options.source(data, how))
     sizes = dict(sorted(Counter(reading.examples["target"]).items(), key=lambda item: (-item[1], item[0])))
     try:
         notes, fault = draw_sample(reading.examples, params.prepare, params.seed)[1], None

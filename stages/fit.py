@@ -16,17 +16,22 @@ def fit() -> None:
     """Fit a model on the whole sample, and estimate its accuracy."""
     from bagg.datasets import tables
     from bagg.datasets.examples import Origin
+    from bagg.datasets.splits import draw_sample
     from bagg.fitting import fit_clusters
 
     params = options.from_project()
     name, *others = params.fit.datasets or params.datasets
     if others:
         raise InputError("There are several datasets to fit on.", "Name one in fit.datasets.")
-    clusters = tables.read("clusters", layout.table(layout.CLUSTERS, name))
-    _keep(fit_clusters(clusters, params, Origin.model_validate_json(layout.reading(name).read_bytes())), layout.MODEL)
+    _, notes = draw_sample(tables.read("examples", layout.table(layout.DOWNLOADED, name)), params.prepare, params.seed)
+    origin = Origin.model_validate_json(layout.reading(name).read_bytes()).noting(notes)
+    options.note_unwatched(params.fit.encoders)
+    _keep(fit_clusters(tables.read("clusters", layout.table(layout.CLUSTERS, name)), params, origin), layout.MODEL)
 
 
+@options.reads_a_file()
 def fit_file(
+    how: options.HowToRead,
     data: options.Data,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the model, its report and its metrics.")],
     encoder: options.Encoder = None,
@@ -35,18 +40,11 @@ def fit_file(
     folds: Annotated[int | None, typer.Option(help="Folds of the accuracy estimate. 0 skips it.")] = None,
     seed: options.Seed = None,
     settings: options.Settings = None,
-    text: options.Text = None,
-    label: options.Label = None,
-    group: options.Group = None,
-    separator: options.Separator = None,
-    encoding: options.Encoding = None,
 ) -> None:
     """Train a classifier on a labelled file, and say how good it is."""
     flags = {"fit.encoder": encoder, "augment.protect": protect, "fit.folds": folds, "seed": seed}
     params = options.from_flags(settings, augment, flags)
-    reading = options.read(
-        options.source(data, text=text, label=label, group=group, separator=separator, encoding=encoding)
-    )
+    reading = options.read(options.source(data, how))
 
     from bagg.fitting import fit_examples
     from bagg.model.folder import check_replaceable

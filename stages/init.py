@@ -10,24 +10,22 @@ from bagg.errors import BaggError, InputError, listing
 from . import options
 
 
+@options.reads_a_file()
 def init(
+    how: options.HowToRead,
     folder: Annotated[Path, typer.Option("--dir", metavar="DIR", help="The project's folder.")],
     data: Annotated[Path | None, typer.Argument(help="A labelled file. Without one, the project is the demo.")] = None,
     preset: Annotated[Literal["demo"], typer.Option(help="The experiment to start from.")] = "demo",
     augment: options.Augmenters = None,
-    text: options.Text = None,
-    label: options.Label = None,
-    group: options.Group = None,
-    separator: options.Separator = None,
-    encoding: options.Encoding = None,
 ) -> None:
     """Start a git and DVC project that is ready for `dvc repro`."""
     from bagg import presets
     from bagg.atomic import write_bytes
+    from bagg.datasets.examples import check_classes
 
     if data:
-        source = options.source(data, text=text, label=label, group=group, separator=separator, encoding=encoding)
-        options.read(source)
+        source = options.source(data, how)
+        check_classes(options.read(source).examples)
         chosen, files = presets.own_data(source)
     else:
         chosen, files = presets.demo()

@@ -1,6 +1,7 @@
 """The arguments that several commands share, and the configuration that they add up to."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,18 +16,7 @@ if TYPE_CHECKING:
     from bagg.config import Params, Source
     from bagg.datasets.examples import Reading
 
-_READING = "Reading the file"
-
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="A CSV, TSV, xlsx, JSON Lines or Parquet file.")]
-Text = Annotated[str | None, typer.Option(help="The column of texts, by name or position.", rich_help_panel=_READING)]
-Label = Annotated[str | None, typer.Option(help="The column of labels, by name or position.", rich_help_panel=_READING)]
-Group = Annotated[
-    str | None,
-    typer.Option(help="A column, such as patient, whose values must not straddle a split.", rich_help_panel=_READING),
-]
-Separator = Annotated[str | None, typer.Option(help="The character between cells.", rich_help_panel=_READING)]
-Encoding = Annotated[str | None, typer.Option(help="The file's encoding, such as cp1252.", rich_help_panel=_READING)]
-
 Augmenters = Annotated[
     str | None, typer.Option("--augment", metavar="A,B", help="Augmenters, such as eda,opus or t5+swap; or none.")
 ]
@@ -37,11 +27,50 @@ Settings = Annotated[list[str] | None, typer.Option("--set", metavar="SECTION.KE
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
-def source(path: Path, **reading: str | None) -> "Source":
+_READING_FLAGS = {
+    "text": "The column of texts, by name or position.",
+    "label": "The column of labels, by name or position.",
+    "group": "A column, such as patient, whose values must not straddle a split.",
+    "separator": "The character between cells.",
+    "encoding": "The file's encoding, such as cp1252.",
+    "sheet": "The sheet of a workbook.",
+    "header": "Whether the first row names the columns.",
+}
+HowToRead = Mapping[str, object]
+
+
+def reads_a_file(*unwanted: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gives a command the flags that say how a file is read. It receives their values as its first argument."""
+    flags = [
+        Parameter(
+            name,
+            Parameter.KEYWORD_ONLY,
+            default=typer.Option(None, help=meaning, rich_help_panel="Reading the file"),
+            annotation=bool | None if name == "header" else str | None,
+        )
+        for name, meaning in _READING_FLAGS.items()
+        if name not in unwanted
+    ]
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        def with_flags(**arguments: object) -> None:
+            how = {flag.name: arguments.pop(flag.name) for flag in flags}
+            command(how, **arguments)
+
+        _, *own = signature(command).parameters.values()
+        vars(with_flags)["__signature__"] = Signature([*own, *flags])
+        with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *flags)}
+        with_flags.__doc__ = command.__doc__
+        return with_flags
+
+    return decorate
+
+
+def source(path: Path, how: HowToRead) -> "Source":
     from bagg.config import Source
     from bagg.params import validate
 
-    return validate(Source, {"path": str(path), **reading})
+    return validate(Source, {"path": str(path), **how})
 
 
 def read(source: "Source") -> "Reading":
@@ -61,7 +90,7 @@ def from_flags(settings: list[str] | None, augment: str | None = None, flags: Ma
     given = {key: value for key, value in flags.items() if value is not None}
     if augment is not None:
         given["augment.methods"] = params.method_names(augment)
-    built = params.build({**given, **params.assignments(settings or ())})
+    built = params.build(given, params.assignments(settings or ()))
     for method in built.augment.methods:
         links(method)
     return built
@@ -79,3 +108,10 @@ def from_project() -> "Params":
     if layout.VERSION.is_file() and (pinned := layout.VERSION.read_text().strip()) != __version__:
         warn([f"This is bagg {__version__}, but {layout.VERSION} says {pinned}. Update it to run every stage again."])
     return loaded
+
+
+def note_unwatched(names: Iterable[str | None]) -> None:
+    """DVC sees a model's name change, but not the content of its folder."""
+    for name in sorted(set(filter(None, names))):
+        if Path(name).expanduser().exists():
+            warn([f"DVC does not watch {name}. If its content changes, run `dvc repro --force`."])

@@ -8,23 +8,20 @@ from bagg.errors import count
 from . import options
 
 
+@options.reads_a_file("label", "group")
 def predict(
+    how: options.HowToRead,
     model: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `bagg fit` wrote.")],
     data: options.Data,
     out: Annotated[Path, typer.Option(help="The file to write. Its extension chooses the format.")],
     min_confidence: Annotated[
         float, typer.Option(min=0, max=1, help="Leave the prediction blank when the model is less sure than this.")
     ] = 0,
-    text: options.Text = None,
-    separator: options.Separator = None,
-    encoding: options.Encoding = None,
 ) -> None:
     """Copy a file, adding a prediction, a confidence and each label's probability to every row."""
     from bagg.predicting import predict_file
 
-    tally = predict_file(
-        model, options.source(data, text=text, separator=separator, encoding=encoding), out, min_confidence
-    )
+    tally = predict_file(model, options.source(data, how), out, min_confidence)
     left = {"blank": "had no text", "unsure": f"fell below a confidence of {min_confidence}"}
     typer.echo(f"Wrote {count(tally.total(), 'row')} to {out}.")
     for kind, reason in left.items():

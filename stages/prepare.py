@@ -27,4 +27,3 @@ def prepare() -> None:
             f"{name}: {count(len(sample), 'example')} of {classes}, in {count(params.prepare.repeats, 'split')}."
         )
     tables.write("splits", pl.concat(splits), layout.SPLITS)
-    layout.ACCEPTED.mkdir(exist_ok=True)  # `merge` depends on it even when no augmenter is enabled

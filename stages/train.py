@@ -15,6 +15,8 @@ def train() -> None:
     params, splits = options.from_project(), tables.read("splits", layout.SPLITS)
     clusters = {name: tables.read("clusters", layout.table(layout.CLUSTERS, name)) for name in params.datasets}
 
+    options.note_unwatched(params.train.encoders)
+
     from bagg.training.grid import run_grid
 
     predictions = pl.concat(

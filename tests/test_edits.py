@@ -15,8 +15,21 @@ from bagg.augment import methods, wordnet
 from .helpers import run
 
 EDITORS = ["eda", "synonym", "insert", "swap", "delete", "keyboard", "ocr", "spelling"]
-PROTECTED = ["IL-6", "p<0.05", "$1,299.99", "5 mg", "3 days", "mmol/L", "https://a.com/x?y=z", "jo@b.org", "😍"]
-NEGATIONS = ["not", "never", "didn't", "won’t", "without", "no"]
+PROTECTED = [
+    "IL-6",
+    "p<0.05",
+    "$1,299.99",
+    "5 mg",
+    "3 days",
+    "mmol/L",
+    "9  PM",
+    "7 furlongs",
+    "@bank",
+    "https://a.com/x?y=z",
+    "jo@b.org",
+    "😍",
+]
+NEGATIONS = ["not", "never", "didn't", "won’t", "without", "no", "not friendly"]
 SENTENCE = "The quick doctor examined several tired patients during the long night"
 
 words = st.sampled_from("the a big small payment doctor quickly bought house was strange money".split())
@@ -104,7 +117,7 @@ def test_text_without_editable_words_passes_through(method):
 def test_eda_says_when_wordnet_does_not_cover_a_text_even_from_the_store(caplog):
     for _ in range(2):
         caplog.clear()
-        assert augment_texts(["Je ne peux pas payer avec ma carte", SENTENCE])[0] == []
+        assert augment_texts(["Je suis content de la table", SENTENCE])[0] == []
         assert "does not cover 1 of 2 texts" in caplog.text
 
 
@@ -128,8 +141,8 @@ def test_word2vec_replaces_words_by_their_neighbours(name):
     trained = Word2Vec(corpus, vector_size=16, min_count=1, sample=0, workers=1, seed=1, epochs=5)
     trained.wv.vectors_for_all(contexts).save_word2vec_format(name, binary=name.endswith(".bin"))
     settings = {"augment.word2vec.path": name, "augment.word2vec.neighbours": 1}
-    (variants,) = augment_texts(["The Doctor has no car."], "word2vec", settings=settings)
-    assert set(variants) == {"The Nurse has no car.", "The Doctor has no van."}
+    (variants,) = augment_texts(["The Doctor has a car."], "word2vec", settings=settings)
+    assert set(variants) == {"The Nurse has a car.", "The Doctor has a van."}
 
 
 def test_word2vec_explains_a_missing_or_foreign_file(tmp_path):

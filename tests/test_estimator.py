@@ -53,6 +53,14 @@ def test_numbers_for_labels_stay_numbers_through_saving(model, data):
         assert np.array_equal(each.predict_proba(data[0]), model.predict_proba(data[0]))
 
 
+def test_untidy_labels_come_back_as_given_and_a_loaded_model_trains_alike(model, data):
+    labels = [("spam ", "1.0", "ham")[n // 12] for n in range(36)]
+    model.set_params(settings={"fit.readouts": ["mean", "opening"]}).fit(data[0], labels).save("model")
+    assert set(model.predict(data[0])) == set(labels)
+    again = clone(BaggClassifier.load("model")).fit(data[0], labels)
+    assert np.array_equal(again.predict_proba(data[0]), model.predict_proba(data[0]))
+
+
 def test_it_is_the_model_of_bagg_fit(model, data, few, tiny_encoder):
     bagg("fit", write_csv("in.csv", few), "--out", "model", "--encoder", tiny_encoder, "--folds", "3")
     bagg("predict", "model", "in.csv", "--out", "out.csv")

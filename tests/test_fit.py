@@ -24,7 +24,7 @@ def test_a_real_encoder_learns_and_its_account_holds_on_unseen_rows(banking):
     train = [row for n, row in enumerate(banking) if n % 40 < 7]
     unseen = [row for n, row in enumerate(banking) if n % 40 >= 20]
     train[3] = (train[3][0], banking[300][1])  # a slip of the labeller's
-    metrics, said = fit(train, downloaded(MINILM), "--folds", "5")
+    metrics, said = fit(train, downloaded(MINILM))
     bagg("predict", "model", write_csv("new.csv", unseen), "--out", "out.csv")
     correct = [row["prediction"] == row["label"] for row in read_csv("out.csv")]
     assert 0.7 < metrics["accuracy"]["low"] < sum(correct) / len(correct) < metrics["accuracy"]["high"]
@@ -136,11 +136,29 @@ def test_the_interval_is_clopper_and_pearsons():
         assert found == pytest.approx(binomtest(hits, 40).proportion_ci())
 
 
+def test_the_interval_holds_its_level_with_few_groups():
+    rng, held = random.Random(0), 0
+    for _ in range(300):
+        rates = [rng.betavariate(3, 1) for _ in range(3)]
+        low, high = accuracy_interval([rng.random() < rates[n % 3] for n in range(99)], [str(n % 3) for n in range(99)])
+        held += low < 0.75 < high
+    assert held / 300 > 0.93
+
+
+def test_long_texts_go_without_eda_and_the_user_is_told(tiny_encoder, few):
+    rows = [(f"{text} " * 20, label) for text, label in few[:-1]] + few[-1:]
+    metrics, said = fit(rows, tiny_encoder, "--folds", "0")
+    assert metrics["settings"]["variants used"] == 4
+    assert "Using 4 of " in said
+    assert "Set it under `fit`" in refusal("fit", "in.csv", "--out", "model", "--set", "train.updates=5")
+
+
 def test_a_model_is_only_safetensors_and_json_and_needs_no_network(tiny_encoder, few):
     shutil.copytree(tiny_encoder, "encoder")
     fit(few, "encoder")
     bagg("predict", "model", "in.csv", "--out", "before.csv")
     assert {path.suffix for path in snapshot("model")} == {".json", ".safetensors", ".html"}
+    assert len({Path("model", path).stat().st_mode for path in snapshot("model")}) == 1
     shutil.rmtree("encoder")
     Path("model").rename("moved é")
     run(

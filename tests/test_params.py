@@ -41,6 +41,7 @@ def test_yaml_is_read_as_dvc_reads_it():
 def test_an_override_keeps_the_other_defaults():
     built = params.build(params.assignments(["fit.folds=3", "augment.opus.routes=[de]"]))
     assert (built.fit.folds, built.augment.opus.routes, built.fit.head) == (3, ("de",), "probe")
+    assert params.build({"fit.folds": 3}, {"fit": {"updates": 2}}).fit.folds == 3
 
 
 def test_a_bad_machine_setting_is_named(monkeypatch):

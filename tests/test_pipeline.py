@@ -91,7 +91,7 @@ def test_only_the_sample_is_augmented_and_chains_and_no_augmenter_are_stages_too
     edit_params({"prepare.size": 20, "augment.methods": ["google+swap"], "augment.google.pivots": ["ja"]})
     assert "augment@google+swap" in ran("repro", "merge")
     assert 20 <= len(google.take_sent()) < 24  # a few texts have two paragraphs
-    shutil.rmtree(layout.ACCEPTED)
+    layout.table(layout.ACCEPTED, "google+swap").unlink()
     edit_params({"augment.methods": []})
     assert ran("repro", "merge")[-1] == "merge"
 

@@ -5,7 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bagg import augment_texts
+from bagg.augment.protection import Protection
+from bagg.augment.quality import Judge
 from bagg.augment.sentences import passages, sentences
+from bagg.config import Augment
 
 from .google_server import round_trip
 from .helpers import bagg_json, read_csv, refusal, write_csv
@@ -37,6 +40,19 @@ def test_a_damaged_variant_is_rejected_with_its_reason(variant, reason):
     assert (account["variants"], account["rejected"], account["rejected_by_reason"]) == (0, 1, {reason: 1})
 
 
+@pytest.mark.parametrize(
+    ("original", "variant", "flaw"),
+    [
+        ("It did not come", "It failed to come", None),
+        ("It is not effective", "It is ineffective", None),
+        ("It is not effective", "It is important", "lost a negation"),
+        ("这个不好", "这个很好", "lost a negation"),
+    ],
+)
+def test_a_negation_may_take_another_form(original, variant, flaw):
+    assert Judge(original, Protection(Augment())).flaw(variant) == flaw
+
+
 def test_a_negation_may_be_reworded_but_a_sibling_not_repeated():
     reworded = "Before the ranking test, patients never got 5 mg of (IL-6)."
     assert judged(reworded, reworded.upper().replace("MG", "mg"))["rejected_by_reason"] == {
@@ -48,7 +64,9 @@ def test_a_negation_may_be_reworded_but_a_sibling_not_repeated():
     ]
 
 
-@pytest.mark.parametrize("flags", [("--protect", "log rank test"), ("--protect-pattern", r"log \w+")])
+@pytest.mark.parametrize(
+    "flags", [("--protect", "log rank test", "--set", "augment.protect=[other]"), ("--protect-pattern", r"log \w+")]
+)
 def test_a_new_protected_term_rejects_from_the_store(flags):
     variant = "Patients did not get 5 mg of IL-6 before the ranking test."
     assert judged(variant)["variants"] == 1

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 from collections import Counter
+from itertools import count
 from pathlib import Path
 
 import openpyxl
@@ -72,6 +73,15 @@ FORMS = {
     "index.csv": delimited([("", " LABEL ", "Text"), *((n, label, text) for n, (text, label) in enumerate(ROWS))]),
     "unusual names.csv": delimited([("Ticket ID", "Said", "Kind"), *((f"T{n}", *row) for n, row in enumerate(ROWS))]),
     "header twice.csv": delimited([HEADER, *ROWS[:3], HEADER, *ROWS[3:]]),
+    "header twice, shouted.csv": delimited([HEADER, *ROWS[:3], ("\ufeffTEXT", "Label"), *ROWS[3:]]),
+    "spaced.csv": "label, text\n"
+    + "".join(f"{label}, {delimited([[text]], quoting=csv.QUOTE_ALL)}" for text, label in ROWS),
+    "form.csv": delimited(
+        [("Timestamp", "What did you think of us today?", "Code"), *(("2026-01-02 10:00", *row) for row in ROWS)]
+    ),
+    "from R.tsv": delimited([HEADER, *((n, *row) for n, row in enumerate(ROWS))], "\t"),
+    "from pandas.csv": delimited([(0, 1), *ROWS]),
+    "two sheets.xlsx": workbook([["text", "source"], *[["raw text", "web"]] * 30], [HEADER, *ROWS]),
     "lines.jsonl": "".join(json.dumps(dict(zip(HEADER, row, strict=True))) + "\r\n\n" for row in ROWS),
     "book.XLSX": workbook([["Notes"]], [["Tickets"], [], [None, *HEADER], *([None, *row] for row in ROWS)]),
 }
@@ -120,10 +130,20 @@ def test_a_label_that_is_also_a_columns_name_is_not_a_header():
     assert pairs(read(delimited(rows))) == rows
 
 
+def test_a_guess_is_announced_and_can_be_overruled():
+    Path("data.csv").write_bytes("Très bien,rare\nSo good,a\nNot bad,b\nQuite fine,a\n".encode("cp1252"))
+    encoding, header, *_ = bagg_json("check", "data.csv")["notes"]
+    assert "cp1252, which gives 'Très'" in encoding
+    assert "--no-header" in header
+    assert bagg_json("check", "data.csv", "--no-header")["rows"] == 4
+    assert len(read(FORMS["two sheets.xlsx"], "a.xlsx", sheet="Sheet1").examples) == 30
+
+
 def test_spellings_of_a_label_are_merged_and_the_user_is_told():
     reading = read("text,label\na b,Yes\nc d, yes \ne f,Yes\ng h,no\n")
     assert Counter(reading.examples["target"]) == {"Yes": 3, "no": 1}
     assert reading.notes == ["Read the labels 'Yes', 'yes' as one label, 'Yes'."]
+    assert set(read("text,label\na b,1.0\nc d,1\ne f,1.5\n").examples["target"]) == {"1", "1.5"}
     assert set(read("text,label\na b,1.0\nc d,1\ne f,0.0\n").examples["target"]) == {"1", "0"}
 
 
@@ -153,10 +173,16 @@ def test_every_dropped_row_is_counted_with_its_reason():
         ("a.csv", f"text,label\na b,x\n{'long ' * 300_000},y\n", [], "1,000,000"),
         ("a.jsonl", '{"text": "a b", "label": "x"}\n{"text": oops}\n', [], "Line 2 of a.jsonl is not valid JSON"),
         ("a.jsonl", '{"text": "a b", "label": ["x", "y"]}\n', [], "Row 1 of a.jsonl has several labels"),
+        ("a.csv", '"text","label"\n' + '"a b","x"\n' * 30 + '"a 5" screen","y"\n', [], "Line 32 of a.csv has a quote"),
+        ("a.csv", "text,channel,category\n" + "a b,web,\nc d,app,\n" * 3, [], "a label in 'category'"),
+        ("a.csv", "review_title,notes,label\na b,c d,x\ne f,g h,y\n", [], "Choose one with --text"),
+        ("a.csv", "text,label\na,b".encode("utf-16-le").decode(), [], "--encoding utf-16-le"),
+        ("a.jsonl", '{"text": ["a", "b"], "label": "x"}\n', [], "several texts"),
+        ("a.json", '[{"text": "a b", "label": "x"}]', [], "JSON array"),
         ("a.xlsx", "not a workbook", [], "cannot be opened as a workbook"),
         ("a.parquet", "not parquet", [], "cannot be read as Parquet"),
     ],
-    ids=range(16),
+    ids=count(),
 )
 def test_a_fault_is_named(name, content, flags, message):
     if content is not None:

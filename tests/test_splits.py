@@ -58,10 +58,23 @@ def test_duplicates_collapse_and_disputes_are_reported():
     assert "1 text under several labels" in notes[1]
 
 
+@pytest.mark.parametrize("sizes", [(50, 50), (60, 20, 20), (1, 1, 1, 1)])
+def test_few_or_large_groups_can_still_be_split(sizes):
+    groups = [str(group) for group, size in enumerate(sizes) for _ in range(size)]
+    drawn = examples([(f"text {n}", "ab"[n % 2], group) for n, group in enumerate(groups)])
+    assert draw_splits("x", drawn, Prepare(repeats=20), 0).filter(role="test")["repeat"].n_unique() == 20
+
+
+def test_a_stock_phrase_does_not_tie_the_groups_together():
+    rows = [(text, "a", str(patient)) for patient in range(5) for text in (f"note {patient}", "Thanks")]
+    assert distinct(examples(rows))[0]["group"].n_unique() == 5
+
+
 @given(st.lists(st.tuples(st.integers(0, 40), st.sampled_from("xxxyyz"), st.integers(0, 40)), min_size=25, max_size=40))
 def test_groups_and_copies_stay_together_and_every_class_trains(drawn):
     rows = [(f"text {text}", label, str(group) if group > 25 else "") for text, label, group in drawn]
     rows += [(f"free {n}", "xy"[n % 2], "") for n in range(20)] + [("the only one", "lone", "")]
+    rows = list({row[:2]: row for row in rows}.values())  # identical rows are one example, of one group
     every = examples(rows)
     unique, _ = distinct(every)
     splits = draw_splits("x", unique, Prepare(repeats=2), 0)

@@ -48,10 +48,10 @@ def test_two_processes_on_one_store_corrupt_nothing(google):
 
 def test_stores_that_disagree_converge():
     ours, theirs = Store(Path("ours")), Store(Path("theirs"))
-    ours.append(rows_of("recipe", {"x": ["b"], "y": ["a"]}))
-    theirs.append(rows_of("recipe", {"x": ["a"], "y": ["b"], "z": ["c"]}))
-    assert (ours.take_in(theirs.read()), theirs.take_in(ours.read())) == (2, 1)
-    assert ours.get("recipe", "xyz") == theirs.get("recipe", "xyz") == {"x": ["a"], "y": ["a"], "z": ["c"]}
+    ours.append(rows_of("recipe", {"x": ["a", "b", "c"], "y": ["b"]}))
+    theirs.append(rows_of("recipe", {"x": ["b", "a"], "y": ["a"], "z": ["c"]}))
+    assert (ours.take_in(theirs.read()), theirs.take_in(ours.read())) == (3, 1)
+    assert ours.get("recipe", "xyz") == theirs.get("recipe", "xyz") == {"x": ["b", "a"], "y": ["b"], "z": ["c"]}
     before = snapshot("ours")
     assert ours.take_in(theirs.read()) == 0
     assert snapshot("ours") == before

@@ -5,7 +5,7 @@ from functools import partial
 
 from bagg import hub
 from bagg.augment import translators
-from bagg.augment.recipe import Augmenter, Outputs, Recipe, in_threads, variants_wanted
+from bagg.augment.recipe import Augmenter, Outputs, Recipe, Span, in_threads, variants_wanted
 from bagg.augment.sentences import sentences
 from bagg.config import Augment, Opus, Params, Route
 from bagg.errors import InputError
@@ -63,12 +63,16 @@ def _augmenter(name: str, augment: Augment, options: Opus, expand: Callable[[str
     wanted = variants_wanted(augment, len(routes))
     # Every hypothesis is stored, so that another route, or a stricter check, costs no new translation on this one.
     beam = max(options.beam, -(-wanted // len(routes)))
-    pieces = partial(sentences, language=augment.language, fits=lambda text: len(text) <= MAX_SENTENCE_CHARACTERS)
+    cut = partial(pieces, language=augment.language)
     recipes = [
-        Recipe(f"{name} {route.pivot}", _settings(route, beam), partial(round_trips, route, beam), pieces)
+        Recipe(f"{name} {route.pivot}", _settings(route, beam), partial(round_trips, route, beam), cut)
         for route in routes
     ]
     return Augmenter(recipes[:wanted], wanted)
+
+
+def pieces(text: str, language: str) -> list[Span]:
+    return sentences(text, language, lambda piece: len(piece) <= MAX_SENTENCE_CHARACTERS)
 
 
 def _settings(route: Route, beam: int) -> dict[str, object]:

@@ -1,6 +1,7 @@
 """Easy Data Augmentation (Wei and Zou, 2019), whole and one operation at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from bagg.augment import edits, wordnet
 from bagg.augment.recipe import Augmenter, variants_wanted
@@ -29,12 +30,17 @@ def delete(params: Params) -> Augmenter:
 
 
 def _with_wordnet(name: str, params: Params, *operations: edits.Operation) -> Augmenter:
-    recipe = edits.word_recipe(name, params, operations, lambda: wordnet.synonyms, wordnet.covers)
-    return Augmenter([recipe], variants_wanted(params.augment), _uncovered)
+    language = params.augment.language
+
+    def covered(text: str) -> bool:
+        return language == "en" and wordnet.covers(text)
+
+    recipe = edits.word_recipe(name, params, operations, lambda: wordnet.synonyms, covered, {"language": language})
+    return Augmenter([recipe], variants_wanted(params.augment), partial(_uncovered, covered))
 
 
-def _uncovered(texts: Sequence[str]) -> str | None:
-    foreign = [text for text in texts if not wordnet.covers(text)]
+def _uncovered(covered: Callable[[str], bool], texts: Sequence[str]) -> str | None:
+    foreign = [text for text in texts if not covered(text)]
     if not foreign:
         return None
     return (

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import regex
 
 from bagg.augment.protection import NEGATION, Protection
-from bagg.augment.recipe import Outputs, Recipe, variants_wanted
+from bagg.augment.recipe import Outputs, Recipe, Span, variants_wanted
 from bagg.config import Params
 from bagg.datasets.columns import fold
 from bagg.hashing import digest
@@ -18,8 +18,9 @@ REVISION = 1  # raise it when the same settings would give other variants
 
 # Letters between spaces, with at most some punctuation around them: never part of a path, a formula or an address.
 _WORD = regex.compile(
-    r"(?<=(?:^|\s)\p{P}{0,3})\p{L}[\p{L}\p{M}]*+(?:['\u2019-]\p{L}[\p{L}\p{M}]*+)*+(?=\p{P}{0,4}(?:\s|$))"
+    r"(?<=(?:^|\s)[^\P{P}@#]{0,3})\p{L}[\p{L}\p{M}]*+(?:['\u2019-]\p{L}[\p{L}\p{M}]*+)*+(?=\p{P}{0,4}(?:\s|$))"
 )
+_DIGIT, _NEXT_WORD = regex.compile(r"\d(?=\s)"), regex.compile(r"(?:\s+\w)?")
 
 Alternatives = Callable[[str], Sequence[str]]  # what may stand for a word
 
@@ -64,13 +65,20 @@ def splice(text: str, changes: Iterable[tuple[int, int, str]]) -> str:
 
 def editable_words(text: str, protection: Protection) -> list[Word]:
     locked = bytearray(len(text))
-    for start, end in (*protection.spans(text), *(match.span() for match in NEGATION.finditer(text))):
+    for start, end in (*protection.spans(text), *_with_next_word(text)):
         locked[start:end] = b"\1" * (end - start)
     return [
         Word(match.start(), match.end(), match[0])
         for match in _WORD.finditer(text)
         if locked.find(1, *match.span()) < 0
     ]
+
+
+def _with_next_word(text: str) -> Iterator[Span]:
+    """A negation holds on to the word that it negates, and a number to what follows, since no list has every unit."""
+    for match in (*NEGATION.finditer(text), *_DIGIT.finditer(text)):
+        if following := _NEXT_WORD.match(text, match.end()):
+            yield match.start(), following.end()
 
 
 def replace(draft: Draft, rng: random.Random) -> str:

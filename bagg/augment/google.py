@@ -10,7 +10,7 @@ from functools import partial
 from urllib.parse import quote_plus
 
 from bagg.augment.edits import splice
-from bagg.augment.recipe import Augmenter, Outputs, Recipe, in_threads, variants_wanted
+from bagg.augment.recipe import Augmenter, Outputs, Recipe, Span, in_threads, variants_wanted
 from bagg.augment.sentences import passages
 from bagg.config import Params
 from bagg.errors import BaggError
@@ -34,16 +34,16 @@ def google(params: Params) -> Augmenter:
             # The client is not part of the recipe, so that a teammate needs no key to reuse what was paid for.
             {"method": "google", "revision": REVISION, "language": language, "pivot": pivot},
             partial(_round_trips, language, pivot),
-            partial(passages, language=language, fits=_fits),
+            partial(pieces, language=language),
         )
         for pivot in pivots
     ]
     return Augmenter(recipes[:wanted], wanted)
 
 
-def _fits(text: str) -> bool:
+def pieces(text: str, language: str) -> list[Span]:
     """deep-translator refuses 5,000 characters, and Google a URL of about 16 KB, at 9 bytes for a Chinese character."""
-    return len(text) < 4500 and len(quote_plus(text)) < 12_000
+    return passages(text, language, lambda piece: len(piece) < 4500 and len(quote_plus(piece)) < 12_000)
 
 
 class _Pace:
@@ -91,7 +91,7 @@ def _round_trips(language: str, pivot: str, texts: list[str]) -> Iterator[Output
         def round_trip(chunk: list[str]) -> Outputs:
             (text,) = chunk
             abroad = translate(text, language, pivot, text)
-            parts = [(a, b, translate(abroad[a:b], pivot, language, text)) for a, b in passages(abroad, pivot, _fits)]
+            parts = [(a, b, translate(abroad[a:b], pivot, language, text)) for a, b in pieces(abroad, pivot)]
             # Chinese and Japanese put no space between sentences.
             spaced = [(a, b, new + " " * abroad[b : b + 1].isalnum()) for a, b, new in parts]
             return {text: [splice(abroad, spaced)]}

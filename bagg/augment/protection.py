@@ -17,10 +17,11 @@ _SYMBOLS = (  # units wherever they stand
     r"[mnpkµμu]g|mcg|[mdcµμu][lL]|[mnpµμu]mol|mEq|IU|mmHg|[kMh]Pa|[cmnkµμ]m|[kMG]?Hz|bpm|kcal|[kMG]Wh?|[kKMGT]B|[MG]bps"
     r"|mph|rpm|ppm|lbs?|oz|°\s?[CF]"
 )
-_MEASURES = (  # units only after a number
-    r"[gmlLshUVWKM%°€$£]|ms|min|sec|hrs?|ft|mol|[ap]m|USD|EUR|GBP|per ?cent|thousand|[mb]illion|feet|inch(?:es)?"
-    r"|(?:second|minute|hour|day|week|month|year|degree|unit|dollar|euro|pound|cent|mile|ounce|ton|volt|watt|byte"
-    r"|(?:kilo|centi|milli|micro)?(?:gram|met(?:er|re)|lit(?:er|re)))s?"
+_MEASURES = (  # units only after a number, where any letter case will do
+    r"[gmlshuvwkj%°€$£]|ms|mins?|secs?|hrs?|wks?|yrs?|ft|mol|[ap]m|cc|tb?sp|mah|psi|db|m?gy|kj|usd|eur|gbp|per ?cent"
+    r"|thousand|[mb]illion|feet|inch(?:es)?|celsius|fahrenheit|kelvin"
+    r"|(?:second|minute|hour|day|week|month|year|degree|unit|dollar|euro|pound|cent|mile|yard|ounce|ton|gallon|pint|cup"
+    r"|calorie|(?:giga|mega|kilo|centi|milli|micro)?(?:gram|met(?:er|re)|lit(?:er|re)|volt|watt|byte))s?"
 )
 _PER = r"(?:/\w+)*(?!\w)"
 
@@ -33,7 +34,7 @@ _BUILT_IN = [
             rf"(?<!{_IN_TOKEN}){_OPENING}*+\K(?={_IN_TOKEN}*?(?:\d|\w@\w|://|www\.|\w\.(?:com|org|net|edu|gov|io)\b))"
             rf"{_IN_TOKEN}+(?<!{_CLOSING})",
         ),
-        (r"\d", rf"(?<![\d.,])\d[\d.,]*+(?<=\d)\s(?:{_SYMBOLS}|{_MEASURES}){_PER}"),
+        (r"\d", rf"(?<![\d.,])\d[\d.,]*+(?<=\d)\s+(?i:{_SYMBOLS}|{_MEASURES}){_PER}"),
         ("", rf"(?<!\w)(?:{_SYMBOLS}){_PER}"),
         (r"[^\x00-\x7f]", r"\p{Extended_Pictographic}"),
     )
@@ -46,7 +47,9 @@ _NEGATIONS = (
     "nunca nada nadie ningún ninguno ninguna sin não nem sem nenhum nenhuma mai niente nessuno senza "
     "niet geen nooit zonder inte ikke ej ei değil не нет ни без नहीं"
 )
-NEGATION = regex.compile(r"(?i)(?<!\w)(?:\L<words>|\w*n['\u2019]t)(?!\w)", words=_NEGATIONS.split())
+NEGATION = regex.compile(
+    r"(?i)(?<!\w)(?:\L<words>|\w*n['\u2019]t)(?!\w)|[不没沒無无未非않없못]|ない|ません", words=_NEGATIONS.split()
+)
 
 
 class Protection:

@@ -8,6 +8,9 @@ from bagg.augment.protection import NEGATION, Protection
 from bagg.datasets.columns import fold
 
 _WORD = regex.compile(r"[\w\p{S}]+")
+_NEGATIVE = regex.compile(
+    r"fail(?:s|ed|ure)?|lack(?:s|ed|ing)?|absen(?:t|ce)|missing|(?:un|i[nmlr]|dis|non)(?P<stem>.+)"
+)
 
 
 def wording(text: str) -> tuple[str, ...]:
@@ -23,7 +26,8 @@ class Judge:
         self._length = len(original.strip())
         self._protected = protection.found_in(original)
         self._negations = len(NEGATION.findall(original))
-        self._repetition = _repetition(wording(original))
+        self._words = wording(original)
+        self._repetition = _repetition(self._words)
 
     def flaw(self, variant: str) -> str | None:
         """The reason to reject this variant, if it damages the text."""
@@ -36,9 +40,14 @@ class Judge:
             return "far off in length"
         if self._protected and self._protected - self._protection.found_in(variant):
             return "lost a protected span"
-        if self._negations and len(NEGATION.findall(variant)) < self._negations:
+        if self._negations and len(NEGATION.findall(variant)) + self._reworded(words) < self._negations:
             return "lost a negation"
         return None
+
+    def _reworded(self, words: tuple[str, ...]) -> int:
+        """New words that carry a negation: "failed to come" for "did not come", "ineffective" for "not effective"."""
+        matches = filter(None, map(_NEGATIVE.fullmatch, set(words) - set(self._words)))
+        return sum(match["stem"] is None or match["stem"] in self._words for match in matches)
 
 
 def _repetition(words: tuple[str, ...]) -> int:

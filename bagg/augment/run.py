@@ -40,10 +40,12 @@ class Augmented:
 
     def summary(self) -> str:
         reasons = ", ".join(f"{times:,} {reason}" for reason, times in self.rejected.most_common())
+        sizes = [len(found) for found in self.variants.values()]
+        bare = f" ({sizes.count(0):,} with none)" if 0 in sizes else ""
         return (
-            f"{self.method}: {count(sum(map(len, self.variants.values())), 'variant')} "
-            f"of {count(len(self.variants), 'text')}. Candidates: {self.computed:,} computed, {self.reused:,} reused, "
-            f"{self.rejected.total():,} rejected" + (f" ({reasons})." if reasons else ".")
+            f"{self.method}: {count(sum(sizes), 'variant')} of {count(len(sizes), 'text')}{bare}. "
+            f"Candidates: {self.computed:,} computed, {self.reused:,} reused, {self.rejected.total():,} rejected"
+            + (f" ({reasons})." if reasons else ".")
         )
 
 
@@ -62,7 +64,7 @@ def augment_texts(
     given = as_texts(texts)
     terms = [protect] if isinstance(protect, str) else protect
     chosen = {"augment.methods": method_names(augment), "augment.protect": terms, "seed": seed}
-    results = augment_all(given, build({**chosen, **(settings or {})}))
+    results = augment_all(given, build(chosen, settings or {}))
     return [[variant for result in results for variant in result.variants[text]] for text in given]
 
 
@@ -87,12 +89,12 @@ def augment_with(texts: Iterable[str], method: str, params: Params, supply: Supp
             for text, found in variants.items()
         }
     result = Augmented(method, variants, supply.computed, supply.reused, rejected)
-    if supply.may_compute:
-        log.info("%s", result.summary())
-        if caveat := first.caveat(originals):
-            log.warning("%s: %s", method, caveat)
-        elif originals and not any(variants.values()):
-            log.warning("%s made no usable variant of any text.", method)
+    log.info("%s", result.summary())
+    caveats = [caveat for link in (first, *later) if (caveat := link.caveat(originals))]
+    for caveat in caveats:
+        log.warning("%s: %s", method, caveat)
+    if originals and not caveats and not any(variants.values()):
+        log.warning("%s made no usable variant of any text.", method)
     return result
 
 

@@ -1,12 +1,16 @@
 """A project's shards, which DVC carries, and their traffic with the machine's store, which DVC cannot touch."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from bagg.augment import backtranslation, google
+from bagg.augment.recipe import whole
 from bagg.augment.run import Augmented, augment_with
 from bagg.augment.store import Store
 from bagg.augment.supply import Supply
 from bagg.config import Params
+from bagg.hashing import text_id
 
 
 def augment_for_project(texts: Sequence[str], method: str, params: Params, shards: Path) -> Augmented:
@@ -19,8 +23,18 @@ def augment_for_project(texts: Sequence[str], method: str, params: Params, shard
     return result
 
 
-def ids_in_use(texts: Sequence[str], method: str, params: Params, shards: Path) -> set[str]:
-    """The ids of these texts, of their pieces, and of what a chain makes of them on the way. Computes nothing."""
-    supply = Supply(Store(shards), may_compute=False)
-    augment_with(texts, method, params, supply)
-    return supply.asked_for
+def ids_in_use(texts: Iterable[str], language: str, stores: Iterable[Store]) -> set[str]:
+    """The ids of these texts, of the pieces that translators cut them into, and of what chains go on to rewrite."""
+    outputs = defaultdict(list)
+    for store in stores:
+        for id_, text in store.read().select("text_id", "text").iter_rows():
+            outputs[id_].append(text)
+    used: set[str] = set()
+    waiting = list(texts)
+    while waiting:
+        text = waiting.pop()
+        spans = [*whole(text), *backtranslation.pieces(text, language), *google.pieces(text, language)]
+        for id_ in (text_id(text[start:end]) for start, end in spans):
+            used.add(id_)
+            waiting += outputs.pop(id_, [])
+    return used

@@ -40,9 +40,7 @@ class Store:
         return sorted(self.root.glob(f"{digest(recipe) if recipe else '*'}/[!.]*.parquet"))
 
     def read(self, recipe: str | None = None) -> pl.DataFrame:
-        """One row for each key. Where machines disagree the smallest text wins, so that teammates converge."""
-        rows = pl.concat([tables.build("variants", []), *map(_read_shard, self.shards(recipe))])
-        return rows.sort(*KEY, "text").unique(KEY, keep="first", maintain_order=True)
+        return _settle(map(_read_shard, self.shards(recipe))).drop("source")
 
     def get(self, recipe: str, ids: Collection[str]) -> Outputs:
         rows = self.read(recipe).filter(pl.col("text_id").is_in(list(ids)))
@@ -58,8 +56,7 @@ class Store:
         if rows.is_empty():
             return 0
         held = pl.concat(self.read(recipe) for recipe in rows["recipe"].unique())
-        compared = rows.join(held, on=KEY, how="left", suffix="_held")
-        new = compared.filter(pl.col("text_held").is_null() | (pl.col("text") < pl.col("text_held")))
+        new = _settle([held, rows]).filter(source=1)
         self.append(new)
         return len(new)
 
@@ -74,6 +71,19 @@ class Store:
                 path.unlink()
                 dropped += len(rows) - len(kept)
         return dropped
+
+
+def _settle(sources: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """One list of candidates for each text and recipe, with the number of the first source that holds it.
+
+    Where machines disagree, the list that sorts last wins as a whole, so that teammates converge.
+    """
+    entry = ["recipe", "text_id"]
+    numbered = [rows.with_columns(source=n) for n, rows in enumerate(sources)]
+    rows = pl.concat(numbered or [tables.build("variants", []).with_columns(source=0)]).sort(*KEY, "source")
+    ranked = rows.with_columns(rank=pl.col("text").str.join("\0").over(*entry, "source"))
+    best = ranked.filter(pl.col("rank") == pl.col("rank").max().over(entry)).drop("rank")
+    return best.filter(pl.col("source") == pl.col("source").min().over(entry))
 
 
 def _name(content: bytes) -> str:

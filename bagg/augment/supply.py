@@ -20,19 +20,16 @@ class Supply:
     """Also keeps the account of what it handed out, which is what a project shares with its team."""
 
     store: Store
-    may_compute: bool = True
     computed: int = 0
     reused: int = 0
-    asked_for: set[str] = field(default_factory=set)
     _handed_out: list[tuple[str, Outputs]] = field(default_factory=list)
 
     def __call__(self, recipe: Recipe, texts: Collection[str]) -> Outputs:
         ids = {text: text_id(text) for text in texts}
-        self.asked_for.update(ids.values())
         found = self.store.get(recipe.key, ids.values())
         self.reused += sum(map(len, found.values()))
         missing = [text for text, id_ in ids.items() if id_ not in found]
-        if missing and self.may_compute:
+        if missing:
             for saved in self._compute(recipe, missing):
                 found |= saved
                 self.computed += sum(map(len, saved.values()))

@@ -23,6 +23,12 @@ STOP_WORDS = frozenset(
     zero one two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty hundred thousand
     million billion first second third half twice""".split()
 )
+# The commonest words of the languages that look most like English.
+_FOREIGN = frozenset(
+    """je tu il elle nous vous le la les de des du un une est suis et pas ne que qui avec pour dans mon ma der das ein
+    eine ist und ich nicht mit zu auf el los las una es en por para con mi di che não uma het een van ik niet och att
+    jag det er og""".split()
+)
 _LETTERS = regex.compile(r"(?<![\w@/.])\p{L}[\p{L}\p{M}]++(?![\w@/])")
 
 
@@ -50,4 +56,5 @@ def covers(text: str) -> bool:
 def _english(words: list[str]) -> bool:
     """Words of grammar count double: they are what borrowed words come without."""
     table = _table()
-    return sum(2 if word in STOP_WORDS else word in table for word in words) >= 0.75 * len(words)
+    evidence = sum(2 if word in STOP_WORDS else -2 if word in _FOREIGN else word in table for word in words)
+    return evidence >= 0.6 * len(words)

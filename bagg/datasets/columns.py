@@ -11,9 +11,11 @@ from bagg.config import Source
 from bagg.errors import InputError, listing, suggest
 
 TEXT_NAMES = frozenset(
-    "text texts sentence review comment message body content document abstract utterance question query tweet".split()
+    "text texts sentence review comment feedback message body content document abstract utterance question query "
+    "tweet".split()
 )
 LABEL_NAMES = frozenset("label labels class category intent topic sentiment target tag".split())
+_NUMERIC = re.compile(r"-?\d[\d.,:/ TZ-]*")  # or a date
 _ID_NAME = re.compile(r"(.*[ _])?(id|idx|index)|unnamed: \d+|__index_level_\d+__")
 
 Columns = Mapping[str, Sequence[str]]  # a sample of each column's cells, by its name
@@ -26,12 +28,12 @@ def as_text(cell: object) -> str:
 
 def fold(name: str) -> str:
     """The form in which names are compared: blind to case, spacing and Unicode's equivalent spellings."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).replace("\ufeff", "").casefold().split())
 
 
 def name_test(source: Source) -> Callable[[str], bool]:
     """Recognises the usual names of columns, and those that the user gave."""
-    given = {fold(name) for name in (source.text, source.label, source.group) if name and not name.isdigit()}
+    given = {fold(name) for name in (source.text, source.label, source.group) if name and not name.isdecimal()}
     names = TEXT_NAMES | LABEL_NAMES | given
     return lambda cell: len(cell) < 200 and fold(cell) in names
 
@@ -41,6 +43,7 @@ class Header:
     names: list[str]
     position: int  # of the table's first row, among the rows that are not empty
     present: bool
+    guessed: bool  # from the look of the row alone
 
 
 def find_header(rows: Sequence[Sequence[str]], source: Source) -> Header:
@@ -52,21 +55,29 @@ def find_header(rows: Sequence[Sequence[str]], source: Source) -> Header:
 
     def names_in(position: int) -> int:
         # A label may be called "question" too, but then it comes again further down its column.
-        row, below = rows[position], [other for other in rows[position + 1 :] if other != rows[position]]
-        if any(len(cell.split()) >= 12 for cell in row):
-            return 0
+        row = rows[position]
+        below = [other for other in rows[position + 1 :] if not _same_row(other, row)]
         return sum(is_name(cell) and not _recurs(cell, column, below) for column, cell in enumerate(row))
 
-    # Only a title, a note or a sparser row of headings can stand above a header.
-    places = [n for n in range(min(len(rows), 12)) if n <= start or filled[n] > max(filled[:n]) or names_in(n) > 1]
+    # Only a title, a note or a row of headings can stand above a header.
+    places = [n for n in range(min(len(rows), 12)) if n <= start + 1 or filled[n] > max(filled[:n])]
     position = max(places, key=lambda n: (names_in(n), filled[n]))
-    present = names_in(position) > 0
-    if not present:
-        position, present = start, _looks_like_header(rows[start], rows[start + 1 :])
-    width = len(rows[position]) if present else Counter(map(len, rows[start:])).most_common(1)[0][0]
-    names = [(present and rows[position][n]) or f"column {n + 1}" for n in range(width)]
+    known = source.header is not False and names_in(position) > (
+        position == start + 1 and filled[position] <= filled[start]
+    )
+    position = position if known else start
+    first, *below = rows[position:]
+    present = known or (_looks_like_header(first, below) if source.header is None else source.header)
+    if present and below and all(len(row) == len(first) + 1 and row[0].isdecimal() for row in below):
+        first = ["", *first]  # R writes no name above its row numbers
+    width = len(first) if present else Counter(map(len, rows[start:])).most_common(1)[0][0]
+    names = [(present and first[n]) or f"column {n + 1}" for n in range(width)]
     unique = [name if name not in names[:n] else f"{name} ({n + 1})" for n, name in enumerate(names)]
-    return Header(unique, position, present)
+    return Header(unique, position, present, guessed=present and not known and source.header is None)
+
+
+def _same_row(one: Sequence[str], other: Sequence[str]) -> bool:
+    return len(one) == len(other) and all(fold(a[:200]) == fold(b[:200]) for a, b in zip(one, other, strict=True))
 
 
 def _is_remark(row: Sequence[str], usual: int) -> bool:
@@ -79,18 +90,21 @@ def _recurs(cell: str, column: int, rows: Sequence[Sequence[str]]) -> bool:
 
 
 def _looks_like_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Names are short, are not numbers, and do not come again as values."""
-    return len(row) > 1 and not any(
-        len(cell.split()) > 6 or re.fullmatch(r"-?[\d.]+", cell) or _recurs(cell, column, below)
-        for column, cell in enumerate(row)
-        if cell
-    )
+    """Names are not numbers and do not come again as values. They are short, or they stand above numbers."""
+    if len(row) > 1 and list(row) == list(map(str, range(len(row)))):
+        return True  # as pandas names columns that have no names
+    cells = [(column, cell) for column, cell in enumerate(row) if cell]
+    if len(row) < 2 or any(_NUMERIC.fullmatch(cell) or _recurs(cell, column, below) for column, cell in cells):
+        return False
+    full = [other for other in below if len(other) >= len(row)]
+    above_numbers = full and any(all(_NUMERIC.fullmatch(other[column]) for other in full) for column, _ in cells)
+    return bool(above_numbers) or all(len(cell.split()) <= 3 for _, cell in cells)
 
 
 def named(columns: Sequence[str], wanted: str, flag: str) -> str:
     """The column with this name, in any letter case, or at this position counted from 1."""
     matches = [wanted] if wanted in columns else [name for name in columns if fold(name) == fold(wanted)]
-    if not matches and wanted.isdigit() and 1 <= int(wanted) <= len(columns):
+    if not matches and wanted.isdecimal() and 1 <= int(wanted) <= len(columns):
         return columns[int(wanted) - 1]
     if len(matches) != 1:
         raise InputError(
@@ -109,8 +123,11 @@ def find_text(columns: Columns) -> str:
 def find_label(columns: Columns) -> str:
     """The column called `label`, or the only one whose values repeat."""
     content = _content(columns)
-    repeating = [name for name, cells in content.items() if 2 <= len(set(cells)) <= len(cells) * 0.6]
-    return _only("label", content, repeating or list(content), LABEL_NAMES)
+    repeating = [
+        name for name, cells in content.items() if fold(name) in LABEL_NAMES or 2 <= len(set(cells)) <= len(cells) * 0.6
+    ]
+    varied = [name for name, cells in content.items() if 2 <= len(set(cells)) < len(cells)]
+    return _only("label", content, repeating or varied or list(content), LABEL_NAMES)
 
 
 def _content(columns: Columns) -> dict[str, list[str]]:
@@ -119,7 +136,7 @@ def _content(columns: Columns) -> dict[str, list[str]]:
     return {
         name: cells
         for name, cells in filled.items()
-        if fold(name) in ("text", "label") or (cells and not _is_index(name, cells))
+        if fold(name) in ("text", *LABEL_NAMES) or (cells and not _is_index(name, cells))
     }
 
 
@@ -129,7 +146,7 @@ def _is_index(name: str, cells: Sequence[str]) -> bool:
 
 
 def _is_prose(cells: Sequence[str]) -> bool:
-    if len(set(cells)) <= len(cells) / 2:
+    if len(set(cells)) <= len(cells) / 2:  # or empty
         return False
     # Chinese, Japanese and Thai have no spaces to count.
     return fmean(len(re.findall(r"[\u0e00-\u0e7f\u3040-\u9fff]|(?<!\S)[^\W\d_]", cell[:200])) for cell in cells) >= 2
@@ -137,7 +154,7 @@ def _is_prose(cells: Sequence[str]) -> bool:
 
 def _only(role: str, content: Columns, candidates: Sequence[str], usual: frozenset[str]) -> str:
     exact = [name for name in content if re.fullmatch(rf"{role}( \(\d+\))?", fold(name))]
-    familiar = [name for name in candidates if usual & set(re.split(r"[ _]", fold(name)))]
+    familiar = [name for name in candidates if re.split(r"[ _]", fold(name))[-1] in usual]
     found = exact or familiar or candidates
     if not found:
         raise InputError(

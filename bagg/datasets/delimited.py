@@ -4,8 +4,8 @@ import csv
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import islice
+from dataclasses import dataclass
+from itertools import dropwhile, islice
 from pathlib import Path
 
 from bagg.datasets.limits import MAX_TEXT_CHARACTERS
@@ -79,21 +79,31 @@ def find_dialect(path: Path, encoding: str, separator: str | None, is_name: Call
         if not named and (share < 0.8 or titled):
             return Dialect(",") if widths_of(Dialect(",")).keys() == {1} else Dialect(None)
 
-    quoted = Dialect(separator)
-    readings = [quoted, replace(quoted, spaced=True), replace(quoted, quoted=False)]
-    widths = {reading: widths_of(reading) for reading in readings}
-    if separator == "\t" and _ragged(widths[readings[-1]]) == 0 and widths[readings[-1]] != widths[quoted]:
-        return readings[-1]  # every line is a whole row, so quotes that would join lines are only text
-    best = min(readings, key=lambda reading: _ragged(widths[reading]))
-    # Where no reading fits, the standard one gives the error that names the line at fault.
-    return best if widths[quoted] or max(widths[best], default=0) == _usual(widths[best]) else quoted
+    quoted, spaced, literal = Dialect(separator), Dialect(separator, spaced=True), Dialect(separator, quoted=False)
+    if any(cell.startswith(' "') for cells in head(literal) for cell in cells[1:]):
+        quoted = min(spaced, quoted, key=lambda reading: _ragged(widths_of(reading)))
+    standard = widths_of(quoted)
+    # Quotes may be only text. Between tabs, where no cell needs them, even if they happen to pair up across lines.
+    if (_ragged(standard) or separator == "\t") and _ignores_quotes(rows(literal)) and widths_of(literal) != standard:
+        return literal
+    return quoted  # if it does not fit either, its error names the line at fault
+
+
+def _ignores_quotes(rows: Iterator[list[str]]) -> bool:
+    """Whether, below any title, every line is a whole row and hardly any cell stands in quotes."""
+    widths: Counter[int] = Counter()
+    wrapped = 0
+    for cells in dropwhile(lambda cells: len(cells) == 1, rows):
+        widths[len(cells)] += 1
+        wrapped += any(len(cell) > 1 and cell[0] == cell[-1] == '"' for cell in cells)
+    return len(widths) == 1 and wrapped <= 0.05 * widths.total()
 
 
 def _fit(rows: Collection[list[str]], is_name: Callable[[str], bool]) -> tuple[bool, float]:
     """Whether the split reveals a header, and the share of rows that it gives the usual number of cells."""
     widths = Counter(map(len, rows))
     header = next((cells for cells in islice(rows, 5) if len(cells) > 1), [])
-    named = any(map(is_name, header)) and all(len(cell.split()) < 12 for cell in header)
+    named = any(map(is_name, header)) and all(len(cell.split()) < 30 for cell in header)
     return named, widths[_usual(widths)] / len(rows) if _usual(widths) > 1 else 0
 
 

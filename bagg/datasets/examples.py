@@ -38,6 +38,9 @@ class Origin(BaseModel, frozen=True):
         first = dict(zip(reversed(examples["example_id"]), reversed(numbers), strict=True))
         return cls(text_column=column, rows=first, notes=notes)
 
+    def noting(self, notes: Sequence[str]) -> Self:
+        return self.model_copy(update={"notes": [*self.notes, *notes]})
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -62,8 +65,11 @@ def read_labelled(source: Source) -> Reading:
     rows, dropped = [], defaultdict(list)
     for number, cells in table.rows():
         values = [columns.as_text(cells[place]) for place in places]
-        if isinstance(cells[places[1]], list | dict):
-            raise InputError(f"Row {number} of {table.path} has several labels.", "Give each text one label.")
+        for place, kind in zip(places, ("texts", "labels"), strict=False):
+            if isinstance(cells[place], list | dict):
+                raise InputError(
+                    f"Row {number} of {table.path} has several {kind}.", "Give one plain value in each cell."
+                )
         if reason := _unusable(values[0], values[1], (text, label)):
             dropped[reason].append(number)
         else:
@@ -108,7 +114,11 @@ def _choose_columns(table: Table, source: Source) -> tuple[str, str, str | None]
 def _unusable(text: str, label: str, header: tuple[str, str]) -> str | None:
     if not text or not label:
         return "no label" if text else "no text" if label else "empty"
-    return "the header again" if (text, label) == header else None
+    return (
+        "the header again"
+        if columns.fold(label) == columns.fold(header[1]) and columns.fold(text) == columns.fold(header[0])
+        else None
+    )
 
 
 def _some_rows(numbers: Sequence[int]) -> str:
@@ -120,12 +130,11 @@ def to_examples(rows: Sequence[Labelled]) -> tuple[pl.DataFrame, list[str]]:
     for row in rows:
         check_length(row.text, row.number)
     spelling, notes = _one_spelling(Counter(row.label for row in rows))
-    records = []
-    for row, group in zip(rows, _groups(rows), strict=True):
-        label = spelling[row.label]
-        plain = " ".join(unicodedata.normalize("NFC", row.text).split())
-        records.append((digest(plain, None, label), row.text, None, group, label))
-    return tables.build("examples", records), notes
+    labels = [spelling[row.label] for row in rows]
+    plain = (" ".join(unicodedata.normalize("NFC", row.text).split()) for row in rows)
+    ids = [digest(text, None, label) for text, label in zip(plain, labels, strict=True)]
+    records = zip(ids, rows, _groups(rows, ids), labels, strict=True)
+    return tables.build("examples", [(id_, row.text, None, group, label) for id_, row, group, label in records]), notes
 
 
 def _one_spelling(written: Counter[str]) -> tuple[dict[str, str], list[str]]:
@@ -133,7 +142,9 @@ def _one_spelling(written: Counter[str]) -> tuple[dict[str, str], list[str]]:
     whole_numbers = all(re.fullmatch(r"-?\d+([.,]0+)?", label) for label in written)
     alike = defaultdict(list)
     for label in sorted(written, key=lambda label: (-written[label], label)):
-        plain = re.sub(r"[.,]0{1,2}$", "", label) if whole_numbers else unicodedata.normalize("NFC", label.strip())
+        plain = unicodedata.normalize("NFC", label.strip())
+        if (whole := re.fullmatch(r"(-?\d+)[.,]0{1,2}", plain)) and (whole_numbers or whole[1] in written):
+            plain = whole[1]
         alike[" ".join(plain.casefold().split())].append((label, plain))
     notes = [
         f"Read the labels {listing(label for label, _ in forms)} as one label, {forms[0][1]!r}."
@@ -143,7 +154,7 @@ def _one_spelling(written: Counter[str]) -> tuple[dict[str, str], list[str]]:
     return {label: forms[0][1] for forms in alike.values() for label, _ in forms}, notes
 
 
-def _groups(rows: Sequence[Labelled]) -> list[str]:
+def _groups(rows: Sequence[Labelled], ids: Sequence[str]) -> list[str]:
     """Rows that share a text or a group value, even at one remove, get one id and are never split up."""
     parent: dict[str, str] = {}
 
@@ -153,10 +164,12 @@ def _groups(rows: Sequence[Labelled]) -> list[str]:
         return node
 
     keys = [digest(columns.fold(row.text)) for row in rows]
+    # Identical rows become one example, of one group. Otherwise a stock "Thanks" would tie every patient together.
+    kept = {ids[n]: n for n in sorted(range(len(rows)), key=lambda n: columns.fold(rows[n].group))}
     first_of_group: dict[str, str] = {}
-    for row, key in zip(rows, keys, strict=True):
-        if row.group:
-            low, high = sorted((root(key), root(first_of_group.setdefault(columns.fold(row.group), key))))
+    for n in kept.values():
+        if group := columns.fold(rows[n].group):
+            low, high = sorted((root(keys[n]), root(first_of_group.setdefault(group, keys[n]))))
             parent[high] = low
     return [root(key) for key in keys]
 

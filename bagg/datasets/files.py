@@ -4,6 +4,7 @@ import codecs
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from math import inf
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from bagg.config import Source
 from bagg.datasets import columns, delimited
 from bagg.datasets.limits import MAX_FILE_BYTES, MAX_WORKBOOK_BYTES
-from bagg.errors import InputError, count, listing
+from bagg.errors import InputError, count, listing, suggest
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -66,7 +67,7 @@ def _encoding(path: Path, source: Source) -> str:
     if not name:
         raise InputError(
             f"{path} is not text in Unicode or in the Western or Cyrillic encoding of Windows.",
-            "Name its encoding with --encoding (cp1250, cp932, gbk, ...), or give it its format's extension (.xlsx).",
+            "Name its encoding with --encoding (cp1250, cp932, or utf-8 to find a bad byte), or correct its extension.",
         )
     name = codecs.lookup(name).name
     return "utf-8-sig" if name == "utf-8" else name
@@ -76,8 +77,18 @@ def _delimited(path: Path, source: Source) -> Table:
     encoding = _encoding(path, source)
     dialect = delimited.find_dialect(path, encoding, source.separator, columns.name_test(source))
     layout = f"cells separated by {dialect.separator!r}" if dialect.separator else "one cell a line"
-    form = f"{encoding.removesuffix('-sig')} text, {layout}"
-    return _under_header(path, source, lambda: delimited.read_rows(path, encoding, dialect), form)
+    form = f"{encoding.removesuffix('-sig')} text, {layout}" + ("" if dialect.quoted else ", quotes as text")
+    grid = partial(delimited.read_rows, path, encoding, dialect)
+    return _under_header(path, source, grid, form, _code_page_notes(path, source, encoding))
+
+
+def _code_page_notes(path: Path, source: Source, encoding: str) -> list[str]:
+    """A code page can only be guessed, so the user is shown what the guess gives."""
+    if source.encoding or encoding.startswith("utf"):
+        return []
+    with path.open(encoding=encoding) as file:
+        words = dict.fromkeys(islice((word for line in file for word in line.split() if not word.isascii()), 3))
+    return [f"Guessed the encoding {encoding}, which gives {listing(words)}. If that is garbled, use --encoding."]
 
 
 def _workbook(path: Path, source: Source) -> Table:
@@ -89,16 +100,24 @@ def _workbook(path: Path, source: Source) -> Table:
             sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in shown}
     except CalamineError as error:
         raise InputError(f"{path} cannot be opened as a workbook ({error}).", "Save it again as xlsx or CSV.") from None
-    name = max(sheets, key=lambda name: sheets[name].height)
+    is_name = columns.name_test(source)
+
+    def promise(name: str) -> tuple[bool, int]:
+        top = sheets[name].to_python(nrows=12)
+        return any(sum(is_name(str(cell)) for cell in row) > 1 for row in top), sheets[name].height
+
+    name = source.sheet or max(sheets, key=promise)
+    if name not in sheets:
+        raise InputError(f"{path} has no sheet {name!r}.", suggest(name, sheets))
     cells = sheets[name].to_python(skip_empty_area=False)
 
     def rows() -> Iterator[Row]:
         return ((number, list(map(_workbook_cell, row))) for number, row in enumerate(cells, 1))
 
     notes = [
-        f"Left out the sheet {other!r} ({count(sheet.height, 'row')}): only the longest sheet is read."
+        f"Left out the sheet {other!r} ({count(sheet.height, 'row')}). To read it instead, use --sheet."
         for other, sheet in sheets.items()
-        if other != name and sheet.height
+        if other != name and sheet.height and not source.sheet
     ]
     return _under_header(path, source, rows, f"workbook, sheet {name!r}", notes)
 
@@ -118,6 +137,11 @@ def _under_header(path: Path, source: Source, grid: Rows, form: str, notes: Sequ
     if header.position:
         above = listing((" ".join(map(columns.as_text, cells)).strip() for _, cells in head[: header.position]), 3)
         notes = [*notes, f"Left out {count(header.position, 'row')} above the table: {above}."]
+
+    if header.guessed:
+        notes = [*notes, f"Took {listing(header.names)} for the header. If it is an example, use --no-header."]
+    if any(str(cell).count("\0") > len(str(cell)) / 3 for cell in head[0][1]):
+        raise InputError(f"{path} is full of NUL bytes.", "If it is UTF-16, say so with --encoding utf-16-le.")
 
     def rows() -> Iterator[Row]:
         for number, cells in grid():
@@ -150,6 +174,8 @@ def _json_lines(path: Path, source: Source) -> Table:
 
 def _record(line: str, where: str) -> dict[str, Any]:
     fix = 'Write one object on each line, such as {"text": "...", "label": "..."}.'
+    if line.lstrip().startswith("["):
+        raise InputError(f"{where} starts a JSON array, but bagg reads JSON Lines.", fix)
     try:
         record = json.loads(line, strict=False)
         json.dumps(record, ensure_ascii=False).encode()  # an emoji cut in two is valid JSON, but not text

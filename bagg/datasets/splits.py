@@ -63,19 +63,23 @@ def _hold_out(examples: pl.DataFrame, share: float, salt: str) -> set[str]:
     training = Counter(target.values())
     held_out: set[str] = set()
     owed = int(salt, 16) / 16 ** len(salt)  # a random start, so that a small class is tested in some repeats
+    spare = []
     for unit in _units(examples, salt):
         owed += share * len(unit.ids)
         leaving = Counter(target[id_] for id_ in unit.ids)
-        if owed >= (len(unit.ids) + 1) / 2 and all(training[label] > n for label, n in leaving.items()):
-            held_out.update(unit.ids)
-            training -= leaving
-            owed -= len(unit.ids)
-    if not held_out:
+        if all(training[label] > n for label, n in leaving.items()):
+            spare.append(unit.ids)
+            if owed >= (len(unit.ids) + 1) / 2:
+                held_out.update(unit.ids)
+                training -= leaving
+                owed -= len(unit.ids)
+    if not spare:
         raise InputError(
             f"Of {count(len(examples), 'example')}, none can be held out while every class stays in training.",
-            "Label more examples, or raise prepare.size or prepare.test_share.",
+            "Label more examples, or raise prepare.size.",
         )
-    return held_out
+    smallest = min(spare, key=len)  # for when every group is far larger than the share
+    return held_out or set(smallest)
 
 
 def draw_folds(examples: pl.DataFrame, folds: int, seed: int) -> list[set[str]]:

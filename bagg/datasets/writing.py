@@ -3,6 +3,7 @@
 import csv
 import datetime
 import json
+import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -15,13 +16,15 @@ import pyarrow.parquet as pq
 
 from bagg.atomic import replacing
 from bagg.datasets.files import Table
-from bagg.errors import InputError, listing
+from bagg.errors import InputError, count, listing
+
+log = logging.getLogger(__name__)
 
 Rows = Iterable[Sequence[Any]]
 Writer = Callable[[Path, pa.Schema, Rows], None]
 
-# What a spreadsheet would run. A signed number is a number.
-_FORMULA = re.compile(r"(?![-+]?\d[\d.,]*([eE][-+]?\d+)?%?$)(\s*[-=+@]|[\t\r])")
+# What a spreadsheet would run. A signed number is a number, and a bare sign is text.
+_FORMULA = re.compile(r"(?![-+]$|[-+]?\d[\d.,]*([eE][-+]?\d+)?%?$)(\s*[-=+@]|[\t\r])")
 _TYPES = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64(), datetime.date: pa.date32()}
 
 
@@ -68,8 +71,14 @@ def _flat(cell: object) -> str:
 def _delimited(separator: str, path: Path, schema: pa.Schema, rows: Rows) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter=separator)
+        escaped = 0
         for row in chain([schema.names], rows):
-            writer.writerow("'" + cell if _FORMULA.match(cell) else cell for cell in map(_flat, row))
+            cells = list(map(_flat, row))
+            runnable = [bool(_FORMULA.match(cell)) for cell in cells]
+            writer.writerow("'" * risk + cell for risk, cell in zip(runnable, cells, strict=True))
+            escaped += sum(runnable)
+    if escaped:
+        log.warning("Put ' before %s that a spreadsheet would run. Other formats need no mark.", count(escaped, "cell"))
 
 
 def _json_lines(path: Path, schema: pa.Schema, rows: Rows) -> None:

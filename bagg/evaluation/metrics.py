@@ -50,7 +50,7 @@ def accuracy_interval(correct: Sequence[bool], groups: Sequence[str]) -> tuple[f
 
     It is on the wide side for independent trials, which offsets folds that share most of their training rows.
     """
-    from scipy.special import betaincinv
+    from scipy.special import betaincinv, stdtrit
 
     rate = fmean(correct)
     excess: defaultdict[str, float] = defaultdict(float)
@@ -58,7 +58,9 @@ def accuracy_interval(correct: Sequence[bool], groups: Sequence[str]) -> tuple[f
         excess[group] += hit - rate
     if 0 < rate < 1 and len(excess) > 1:
         variance = sum(value**2 for value in excess.values()) / len(correct) ** 2 * len(excess) / (len(excess) - 1)
-        worth = max(len(excess), rate * (1 - rate) / max(variance, rate * (1 - rate) / len(correct)))
+        worth = rate * (1 - rate) / max(variance, rate * (1 - rate) / len(correct))
+        # Korn and Graubard's correction: a few groups give only a rough idea of that variance.
+        worth = max(len(excess), worth * (stdtrit(len(correct) - 1, 0.975) / stdtrit(len(excess) - 1, 0.975)) ** 2)
     else:  # nothing shows how alike the members of a group are, so assume the worst
         worth = len(excess)
     hits, misses = rate * worth, (1 - rate) * worth

@@ -10,7 +10,9 @@ def choose_device() -> str:
     wanted = machine().device
     if wanted == "auto":
         return "cuda" if torch.cuda.is_available() else "cpu"
-    if wanted != "cpu" and (torch.device(wanted).index or 0) >= torch.cuda.device_count():
+    if wanted != "cpu" and not (
+        torch.cuda.is_available() and (torch.device(wanted).index or 0) < torch.cuda.device_count()
+    ):
         raise InputError(f"BAGG_DEVICE is {wanted}, but torch sees no such GPU.", "Unset it, or set it to cpu.")
     return wanted
 

@@ -2,9 +2,10 @@
 
 import json
 import re
+import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 from safetensors import SafetensorError
@@ -31,6 +32,7 @@ class Card(BaseModel, frozen=True):
     encoders: list[str]  # where each came from; the copies in the folder are what is loaded
     readouts: list[Readout]
     max_tokens: int | None
+    parameters: dict[str, Any]  # how it was trained, which loading does not need
 
 
 def check_replaceable(folder: Path, inputs: Iterable[str | Path] = ()) -> None:
@@ -62,6 +64,8 @@ def save(model: Classifier, card: Card, folder: Path, documents: Mapping[str, st
             raise OSError(str(error)) from error
         for name, text in {"bagg.json": card.model_dump_json(indent=2), **documents}.items():
             (draft / name).write_text(text + "\n", encoding="utf-8")
+        for weights in draft.rglob("*.safetensors"):  # they are written for their owner's eyes only
+            shutil.copymode(draft / "bagg.json", weights)
 
 
 def read_card(folder: Path) -> Card:

@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from bagg import __version__, layout
 from bagg.config import Params, Source
 
+IGNORE_ALL = b"/*\n!/.gitignore\n"
 DEMO_FILES = ("banking77.csv", "banking77.LICENSE", "README.md")
 
 
@@ -34,8 +35,10 @@ def pipeline_files(params: Params, checkout: bool = False) -> dict[Path, bytes]:
         Path(".dvc/config"): b"[core]\n    analytics = false\n    check_update = false\n",
         Path(".dvc/.gitignore"): b"/config.local\n/tmp\n/cache\n",
         Path(".dvcignore"): b"__pycache__\n.*.partial\n",
-        Path("data/.gitignore"): b"/*\n!/.gitignore\n!/raw\n",
-        Path("results/.gitignore"): b"/*\n!/.gitignore\n",
+        Path("data/.gitignore"): b"/*\n!/.gitignore\n!/raw\n!/accepted\n",
+        # Keeps the folder in being, since `merge` depends on it even when no augmenter is enabled.
+        layout.ACCEPTED / ".gitignore": IGNORE_ALL,
+        Path("results/.gitignore"): IGNORE_ALL,
         **({} if checkout else {layout.VERSION: f"{__version__}\n".encode()}),
     }
 

@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
-from itertools import accumulate
 
 import torch
 from torch import Tensor
@@ -32,7 +30,7 @@ class Learner:
         self.frozen: dict[str, Tensor] = {}  # features from the encoders as they were loaded
         self._pretrained: dict[Tensor, Tensor] = {}
         # All at once and in one order: a state's last bits depend on what it was packed with.
-        texts = sorted({text for cluster in pool for text in self._trimmed(cluster).views})
+        texts = sorted({text for cluster in pool for text in cluster.views})
         if training.head == "probe":
             self._frozen_features(texts)
         if training.updates:
@@ -50,8 +48,8 @@ class Learner:
         track: Callable[[str, int], Callable[[int], None]] = tracker,
     ) -> int:
         """Makes `self.model` a model of these examples alone, and returns the number of updates that it took."""
-        examples = [self._trimmed(cluster) for cluster in examples]
-        with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
+        device = self.model.head.weight.device
+        with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
             torch.manual_seed(seed)
             self._start([cluster for example in examples for cluster in as_method(example, method)])
             if batches := self._batches(examples, method, seed, epochs):
@@ -92,9 +90,3 @@ class Learner:
                 self.frozen.update(zip(some, self.model.features(some), strict=True))
                 advance(sum(map(len, some)))
         return torch.stack([self.frozen[text] for text in texts])
-
-    def _trimmed(self, cluster: Cluster) -> Cluster:
-        if not (most := self.training.cluster_tokens):
-            return cluster
-        fitting = sum(total <= most for total in accumulate(self.model.tokens(cluster.views)))
-        return replace(cluster, views=cluster.views[: max(1, fitting)])

@@ -78,7 +78,7 @@ def _in_training(model: Classifier, batches: Sequence[Batch]) -> Iterator[None]:
 def _optimizer(model: Classifier, training: Training) -> torch.optim.AdamW:
     tables = {encoder.network.get_input_embeddings().weight for encoder in model.encoders}
     groups = []
-    for part, rate in ((model.registered, training.learning_rate), (model.head, training.head_learning_rate)):
+    for part, rate in ((model.registered, training.learning_rate), (model.head, training.head_rate)):
         trained = [weight for weight in part.parameters() if weight.requires_grad]
         decayed = {weight for weight in trained if weight.dim() > 1} - tables
         groups += [

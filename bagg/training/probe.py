@@ -17,6 +17,9 @@ from bagg.training.batching import Cluster
 BALANCE = 0.25  # a class's targets grow with this power of its rarity, or regression would neglect rare classes
 TRUST_SPREAD = 3.0  # prior standard deviation of a readout's log variance, and of the weight on its label names
 MIXING_SPREAD = 0.1  # and of the share of one class's score that passes to another
+CAUTION = (
+    3.0  # times the likeliest noise: the best regression follows single rows more closely than the best classifier
+)
 ROWS_FOR_TRUST = 400  # more would cost their cube and change little
 
 
@@ -40,10 +43,9 @@ def solve(features: Tensor, names: Tensor, blocks: Sequence[int], clusters: Sequ
     widths = torch.tensor(blocks)
 
     centre = features.mean(0)
-    spread = torch.stack([part.norm() for part in (features - centre).split(blocks, 1)]) / len(features) ** 0.5
-    scale = 1 / spread.clamp(min=1e-3).repeat_interleave(widths)
-    x = (features - centre) * scale  # each readout now has rows of length 1, on average
-    hints = torch.cat([normalize(part) for part in (names - names.mean(0)).split(blocks, 1)], dim=1)
+    scale = _scale(features - centre, blocks)
+    x = (features - centre) * scale
+    hints = torch.cat([normalize(part) for part in ((names - names.mean(0)) * scale).split(blocks, 1)], dim=1)
     hints = hints - hints.mean(0)
     y = _regression_targets(targets, weights, len(names))
 
@@ -52,12 +54,21 @@ def solve(features: Tensor, names: Tensor, blocks: Sequence[int], clusters: Sequ
 
     prior = hints * trust.names.repeat_interleave(widths)  # [labels, features]
     scaled = x * trust.variance.repeat_interleave(widths)
-    precision = torch.linalg.inv(scaled @ x.T + trust.offset + torch.diag(trust.noise / weights))
+    precision = torch.linalg.inv(scaled @ x.T + trust.offset + torch.diag(CAUTION * trust.noise / weights))
     dual = precision @ (y - x @ prior.T)  # [clusters, labels]
     weight, bias = (prior + dual.T @ scaled) * scale, trust.offset * dual.sum(0)
 
     mixing = _calibration(y - _held_out_errors(precision, dual, clusters), targets, weights)
     return Head(mixing @ weight, mixing @ (bias - weight @ centre))
+
+
+def _scale(centred: Tensor, blocks: Sequence[int]) -> Tensor:
+    """Tames a transformer's few huge dimensions, then gives each readout rows of length 1 on average."""
+    scales = []
+    for variance in centred.square().mean(0).split(blocks):
+        padded = variance + 0.3 * variance.mean() + 1e-8
+        scales.append((padded * (variance / padded).sum().clamp(min=1)).rsqrt())
+    return torch.cat(scales)
 
 
 def _regression_targets(targets: Tensor, weights: Tensor, labels: int) -> Tensor:
