@@ -176,11 +176,11 @@ class Training(Section):
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     """A Hugging Face id, `id@revision`, or a folder. Several, separated by commas, are used side by side."""
     readouts: tuple[Readout, ...] = Field(default=("mean",), min_length=1)
-    """How token states become the features of a text."""
+    """How token states become the features of a text: `mean`, `first`, `middle`, `opening`, `ending`."""
     max_tokens: Annotated[int, Field(ge=4)] | None = 128
     """Texts are cut to this many tokens. `null` reads them whole, in chunks."""
     head: Literal["random", "probe"] = "random"
-    """The head starts at random, or solved exactly on the frozen encoder."""
+    """How the head starts: `random`, or `probe`, which is solved exactly on the frozen encoder."""
     updates: int = Field(default=30, ge=0)
     """Steps of fine-tuning."""
     batch_size: Positive = 8

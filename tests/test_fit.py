@@ -23,15 +23,20 @@ def fit(rows, encoder, *flags, header=("text", "label")):
 def test_a_real_encoder_learns_and_its_account_holds_on_unseen_rows(banking):
     train = [row for n, row in enumerate(banking) if n % 40 < 7]
     unseen = [row for n, row in enumerate(banking) if n % 40 >= 20]
-    train[3] = (train[3][0], banking[300][1])  # a slip of the labeller's
     metrics, said = fit(train, downloaded(MINILM))
     bagg("predict", "model", write_csv("new.csv", unseen), "--out", "out.csv")
     correct = [row["prediction"] == row["label"] for row in read_csv("out.csv")]
     assert 0.7 < metrics["accuracy"]["low"] < sum(correct) / len(correct) < metrics["accuracy"]["high"]
     assert calibration_error([float(row["confidence"]) for row in read_csv("out.csv")], correct) < 0.12
-    assert metrics["suspects"][0]["row"] == 5
-    assert metrics["majority_rate"] == 8 / 84
+    assert metrics["majority_rate"] == 7 / 84
     assert "95% interval" in said
+
+
+def test_a_wrong_label_is_pointed_out_by_its_row(few):
+    slipped = [*few[:3], (few[3][0], few[-1][1]), *few[4:]]
+    metrics, said = fit(slipped, downloaded(MINILM), "--augment", "none")
+    assert (metrics["suspects"][0]["row"], metrics["suspects"][0]["prediction"]) == (5, few[3][1])
+    assert "may be mislabelled" in said
 
 
 def test_label_names_and_descriptions_stand_in_for_examples(banking):
