@@ -34,11 +34,11 @@ stages:
     cmd: bagg stage train
     deps: [data/clusters, data/splits.parquet, stages/train.py, bagg/config.py, bagg/hashing.py, bagg/model, bagg/training]
     params: [seed, augment.methods, train]
-    outs: [results/predictions.parquet]
+    outs: [results/predictions.parquet, results/times.json]
 
   evaluate:
     cmd: bagg stage evaluate
-    deps: [results/predictions.parquet, stages/evaluate.py, bagg/config.py, bagg/hashing.py, bagg/evaluation]
+    deps: [results/predictions.parquet, results/times.json, data/splits.parquet, stages/evaluate.py, bagg/config.py, bagg/hashing.py, bagg/evaluation]
     outs: [results/table.md, results/arms.csv]
     metrics: [results/metrics.json]
 

@@ -20,6 +20,11 @@ def identity(model: str) -> str:
     return f"folder:{content_digest(folder)}" if folder.is_dir() else model
 
 
+def exact_identity(model: str) -> str:
+    """The same, but it tells the commits of a hub model apart, for which it needs a copy."""
+    return identity(model) if Path(model).expanduser().is_dir() else f"{model}@{fetch(model).name}"
+
+
 def fetch(model: str) -> Path:
     """The folder that holds the model, downloading it only if no complete copy is at hand."""
     folder = Path(model).expanduser()

@@ -19,7 +19,7 @@ class Machine(BaseModel, frozen=True):
 
     cache: Path = Field(
         default_factory=lambda: platformdirs.user_cache_path("bagg"),
-        description="The store of variants and the converted translation models. By default, your cache folder.",
+        description="Where variants, converted models and finished fits are kept. By default, your cache folder.",
     )
     device: str = Field(
         default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$", description="`auto`, `cpu`, `cuda` or `cuda:N`."

@@ -1,7 +1,4 @@
-import typer
-
 from bagg import layout
-from bagg.errors import count
 
 from . import options
 
@@ -10,6 +7,7 @@ def train() -> None:
     """Train baseline, standard and BAGG on every split, and keep their predictions."""
     import polars as pl
 
+    from bagg.atomic import write_json
     from bagg.datasets import tables
 
     params, splits = options.from_project(), tables.read("splits", layout.SPLITS)
@@ -19,8 +17,6 @@ def train() -> None:
 
     from bagg.training.grid import run_grid
 
-    predictions = pl.concat(
-        run_grid(name, table, splits.filter(setting=name), params) for name, table in clusters.items()
-    )
-    tables.write("predictions", predictions, layout.PREDICTIONS)
-    typer.echo(f"Trained {count(predictions.n_unique(['setting', 'arm', 'repeat']), 'model')}.")
+    grids = {name: run_grid(name, table, splits.filter(setting=name), params) for name, table in clusters.items()}
+    tables.write("predictions", pl.concat(grid.predictions for grid in grids.values()), layout.PREDICTIONS)
+    write_json(layout.TIMES, {name: grid.seconds for name, grid in grids.items()})

@@ -36,7 +36,9 @@ def test_the_python_examples_run():
 def test_the_example_augmenter_works(monkeypatch):
     monkeypatch.setitem(AUGMENTERS, "polite", None)  # so that it is taken out again
     run_examples("contributing.md")
-    assert augment_texts(["Where is my card?"], "polite") == [["Excuse me. Where is my card?", "Where is my card? Thank you."]]
+    assert augment_texts(["Where is my card?"], "polite") == [
+        ["Excuse me. Where is my card?", "Where is my card? Thank you."]
+    ]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

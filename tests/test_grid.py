@@ -1,4 +1,6 @@
 import random
+import shutil
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -20,7 +22,7 @@ def study(rows, encoder, **settings):
     sample, _ = draw_sample(examples, options.prepare, options.seed)
     table = clusters.merge(sample, {r.method: r.table() for r in augment_all(sample["text"].to_list(), options)})
     splits = draw_splits("data", sample, options.prepare, options.seed)
-    return table, grid.run_grid("data", table, splits, options)
+    return table, grid.run_grid("data", table, splits, options).predictions
 
 
 def test_three_augmenters_make_the_papers_eight_arms():
@@ -67,6 +69,7 @@ def test_true_labels_are_learnt_and_random_ones_score_at_chance(tiny_encoder, ba
 def test_worker_processes_give_the_same_predictions(tiny_encoder, few, monkeypatch):
     _, alone = study(few, tiny_encoder, **{"train.updates": 3})
     monkeypatch.setenv("BAGG_WORKERS", "2")
+    monkeypatch.setenv("BAGG_CACHE", "another")
     assert study(few, tiny_encoder, **{"train.updates": 3})[1].equals(alone)
 
 
@@ -77,4 +80,31 @@ def test_scores_are_scikit_learns_and_unequal_training_is_called_unfair(tiny_enc
         rows = predictions.filter(arm=run["arm"], repeat=run["repeat"])
         assert run["accuracy"] == pytest.approx((rows["target"] == rows["prediction"]).mean())
         assert run["macro_f1"] == pytest.approx(f1_score(rows["target"], rows["prediction"], average="macro"))
-    assert "favours those trained for longer" in comparison.as_markdown(comparison.summarise(runs))
+    assert "favours those trained for longer" in comparison.as_markdown(comparison.summarise(runs), [])
+
+
+def test_the_grid_makes_only_missing_fits_and_never_reuses_a_stale_one(tiny_encoder, few, monkeypatch):
+    made, carry_out = [], grid.carry_out
+
+    def counted(run):
+        if len(made) == stop_after:
+            raise KeyboardInterrupt
+        made.append(run)
+        return carry_out(run)
+
+    def fits(rows=few, **settings):
+        made.clear()
+        study(rows, encoder, **{"train.updates": 1, "prepare.repeats": 2, **settings})
+        return len(made)
+
+    monkeypatch.setattr(grid, "carry_out", counted)
+    encoder, stop_after = str(shutil.copytree(tiny_encoder, "encoder")), 4
+    with pytest.raises(KeyboardInterrupt):
+        fits()
+    stop_after = None
+    assert [fits(), fits(), fits(**{"prepare.repeats": 3})] == [2, 0, 3]
+    assert fits(**{"augment.methods": ["eda", "swap"]}) == 6  # two arms of swap, and the combined one
+    assert fits(**{"augment.alpha": 0.4}) == 4  # all but the baseline
+    assert [fits(**{"train.learning_rate": 1e-3}), fits([(few[0][0], few[-1][1]), *few[1:]])] == [6, 6]
+    Path(encoder, "config.json").write_text(Path(encoder, "config.json").read_text().replace("gelu", "relu"))
+    assert fits() == 6

@@ -76,15 +76,16 @@ def test_the_same_seed_gives_the_same_bytes(project, few, monkeypatch):
         monkeypatch.setenv("BAGG_CACHE", cache)
         shutil.rmtree(layout.SHARDS, ignore_errors=True)
         stages("download", "prepare", "augment eda", "merge", "train", "evaluate")
-        folders = (layout.SAMPLES, layout.SHARDS, layout.ACCEPTED, layout.CLUSTERS, "results")
-        return [layout.SPLITS.read_bytes(), *map(snapshot, folders)]
+        files = [path.read_bytes() for path in (layout.SPLITS, layout.PREDICTIONS, layout.METRICS)]
+        return [*files, *map(snapshot, (layout.SAMPLES, layout.SHARDS, layout.ACCEPTED, layout.CLUSTERS))]
 
     first = outputs("one")
     write_csv(layout.RAW / project.name, few[::-1])
     assert outputs("two") == first
     assert set(json.loads(layout.METRICS.read_text())["data"]) == {"baseline", "standard-eda", "bagg-eda"}
     edit_params({"seed": 1})
-    assert all(a != b for a, b in zip(outputs("two")[2:], first[2:], strict=True))
+    same = [a == b for a, b in zip(outputs("two"), first, strict=True)]
+    assert same == [False, False, False, True, False, False, False]  # the sample is every row, whatever the seed
 
 
 def test_only_the_sample_is_augmented_and_chains_and_no_augmenter_are_stages_too(project, google):

@@ -1,6 +1,6 @@
 """Writes docs/parameters.md from bagg/config.py and bagg/machine.py.
 
-    python tools/write_parameters.py
+python tools/write_parameters.py
 """
 
 import json
@@ -46,7 +46,9 @@ def sections(prefix: str, model: type[BaseModel]) -> Iterator[str]:
 
 def page() -> str:
     variables = [row(f"BAGG_{name.upper()}", field, field.description) for name, field in Machine.model_fields.items()]
-    environment = "\n".join([f"## Environment\n\nSettings of one machine, which DVC does not track.\n\n{HEADER}", *variables])
+    environment = "\n".join(
+        [f"## Environment\n\nSettings of one machine, which DVC does not track.\n\n{HEADER}", *variables]
+    )
     parts = [INTRODUCTION.rstrip(), *sections("", Params), *sections("augment.opus.routes.N.", Route), environment]
     return "\n\n".join(parts) + "\n"
 

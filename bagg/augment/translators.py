@@ -85,7 +85,7 @@ def _converted(model: str, cache: Path) -> Path:
     from filelock import FileLock
 
     folder = hub.fetch(model)
-    converted = cache / "translators" / digest(hub.identity(model), folder.name)  # a download is named by its commit
+    converted = cache / "translators" / digest(hub.exact_identity(model))
     converted.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(converted.with_suffix(".lock")):
         if not converted.exists():

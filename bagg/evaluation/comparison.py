@@ -1,10 +1,12 @@
 """The arms of a grid, side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
+from bagg.errors import count
 from bagg.evaluation.metrics import accuracy, macro_f1
+from bagg.evaluation.paired import difference
 
 
 def score_runs(predictions: pl.DataFrame) -> pl.DataFrame:
@@ -19,41 +21,59 @@ def summarise(runs: pl.DataFrame) -> pl.DataFrame:
     """One row for each arm of each setting."""
     return runs.group_by("setting", "arm", maintain_order=True).agg(
         pl.col("accuracy", "macro_f1").mean().round(4),
-        accuracy_sd=pl.col("accuracy").std().fill_null(0).round(4),
         updates=pl.col("updates").mean().round().cast(pl.Int64),
         repeats=pl.len(),
     )
 
 
 def as_metrics(summary: pl.DataFrame) -> dict[str, dict[str, dict[str, float]]]:
-    return {
-        setting: {arm: {"accuracy": right, "macro_f1": f1} for arm, right, f1 in arms.iter_rows()}
-        for (setting,), arms in summary.select("setting", "arm", "accuracy", "macro_f1")
-        .partition_by("setting", as_dict=True, include_key=False)
-        .items()
-    }
+    metrics: dict[str, dict[str, dict[str, float]]] = {}
+    for setting, arm, right, f1 in summary.select("setting", "arm", "accuracy", "macro_f1").iter_rows():
+        metrics.setdefault(setting, {})[arm] = {"accuracy": right, "macro_f1": f1}
+    return metrics
 
 
-def as_markdown(summary: pl.DataFrame) -> str:
-    sections = []
-    for (setting,), arms in summary.group_by("setting", maintain_order=True):
-        rows = [
-            (
-                arm["arm"],
-                f"{arm['accuracy']:.1%}",
-                f"{arm['accuracy_sd']:.1%}",
-                f"{arm['macro_f1']:.1%}",
-                str(arm["updates"]),
-            )
-            for arm in arms.iter_rows(named=True)
-        ]
-        title = f"{setting}: the mean over {arms['repeats'][0]} splits. A gap well within the spread may be chance."
-        if arms["updates"].n_unique() > 1:
-            title += "\nThe arms had unequal numbers of updates, which favours those trained for longer."
-        sections.append(
-            f"{title}\n\n{markdown_table(('arm', 'accuracy', 'spread (sd)', 'macro-F1', 'updates'), rows)}\n"
+def as_plot(summary: pl.DataFrame) -> str:
+    return summary.select(pl.format("{}/{}", "setting", "arm").alias("arm"), "accuracy", "macro_f1").write_csv()
+
+
+def pairs_to_compare(arms: Sequence[str]) -> list[tuple[str, str]]:
+    """Does augmenting help, and does pooling? Each arm against the baseline, and BAGG against its standard twin."""
+    twins = [(arm, arm.replace("bagg-", "standard-", 1)) for arm in arms if arm.startswith("bagg-")]
+    return [(arm, "baseline") for arm in arms if arm != "baseline"] + [pair for pair in twins if pair[1] in arms]
+
+
+def verdicts(predictions: pl.DataFrame, sample: int, seconds: Mapping[str, float]) -> list[str]:
+    """One sentence for each comparison within a setting. `seconds` is the time of one fit of each arm."""
+    right = predictions.with_columns(right=(pl.col("target") == pl.col("prediction")).cast(pl.Int8))
+    by_arm = right.pivot("arm", index=["repeat", "example_id"], values="right")
+    pairs = pairs_to_compare(predictions["arm"].unique(maintain_order=True).to_list())
+    sentences = []
+    for arm, other in pairs:
+        gains = by_arm.group_by("repeat", maintain_order=True).agg(gain=pl.col(arm) - pl.col(other))["gain"].to_list()
+        found = difference(gains, sample, len(pairs))
+        cost = seconds[arm] / seconds[other]
+        sentences.append(
+            f"{arm} against {other}: {found.verdict}, at {100 * found.mean:+z.1f} points "
+            f"({100 * found.low:+.0f} to {100 * found.high:+.0f}) and {cost:.1f} times the time."
         )
-    return "\n".join(sections)
+    return sentences
+
+
+def as_markdown(summary: pl.DataFrame, sentences: Sequence[str]) -> str:
+    """The arms of one setting, and the verdicts on them."""
+    rows = [
+        (arm, f"{right:.1%}", f"{f1:.1%}", str(updates))
+        for arm, right, f1, updates in summary.select("arm", "accuracy", "macro_f1", "updates").iter_rows()
+    ]
+    parts = [
+        f"{summary['setting'][0]}: differences in accuracy, with 95% intervals that hold for all of them at once.",
+        "\n".join(f"- {sentence}" for sentence in sentences),
+    ] * bool(sentences)
+    if summary["updates"].n_unique() > 1:
+        parts.append("The arms had unequal numbers of updates, which favours those trained for longer.")
+    parts.append(f"{summary['setting'][0]}: the mean over {count(summary['repeats'][0], 'split')}.")
+    return "\n\n".join([*parts, markdown_table(("arm", "accuracy", "macro-F1", "updates"), rows)]) + "\n"
 
 
 def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -17,17 +17,11 @@ def choose_device() -> str:
     return wanted
 
 
-def has_bf16(device: torch.device) -> bool:
-    """Only hardware counts: emulated bf16 is several times slower than fp32."""
+def uses_bf16(device: torch.device) -> bool:
+    """By default only hardware counts: emulated bf16 is several times slower than fp32."""
+    if (wanted := machine().precision) != "auto":
+        return wanted == "bf16"
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     capabilities = torch.cpu.get_capabilities()
     return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
-
-
-def fast_precision(device: torch.device) -> torch.autocast:
-    """Weights stay in fp32 either way."""
-    wanted = machine().precision
-    return torch.autocast(
-        device.type, torch.bfloat16, enabled=has_bf16(device) if wanted == "auto" else wanted == "bf16"
-    )

@@ -13,7 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from bagg import hub
 from bagg.config import Readout
 from bagg.errors import InputError
-from bagg.model.device import choose_device, fast_precision
+from bagg.model.device import choose_device, uses_bf16
 from bagg.model.frozen import Stack
 from bagg.model.readouts import RULES, Places
 from bagg.model.tokens import CPU_PACKING, GPU_PACKING, Chunk, Chunker
@@ -101,7 +101,7 @@ class Encoder(nn.Module):
         longest = max(len(chunk.ids) for chunk in chunks)
         ids = torch.tensor([(*chunk.ids, *[pad] * (longest - len(chunk.ids))) for chunk in chunks], device=device)
         mask = self._places(chunks).real.long()
-        with fast_precision(device):
+        with torch.autocast(device.type, torch.bfloat16, enabled=uses_bf16(device)):  # the weights stay in fp32
             states: Sequence[Tensor] = self.network(ids, attention_mask=mask, output_hidden_states=True).hidden_states
         return states
 

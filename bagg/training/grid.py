@@ -2,12 +2,15 @@
 
 import logging
 import multiprocessing
+import os
 import signal
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+import threading
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass
-from functools import lru_cache
+from statistics import median
+from typing import NamedTuple
 
 import polars as pl
 import psutil
@@ -16,38 +19,20 @@ import torch
 from bagg import hub
 from bagg.config import Params, Train
 from bagg.datasets import tables
-from bagg.errors import BaggError
+from bagg.errors import BaggError, count
 from bagg.hashing import digest
 from bagg.machine import machine
 from bagg.model.device import choose_device
 from bagg.progress import tracker
 from bagg.training.arms import arms, labels_of, to_clusters
-from bagg.training.batching import Cluster, Method
-from bagg.training.learner import Learner
+from bagg.training.runs import Outcome, Records, Run, Shared, carry_out, learner_for
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Shared:
-    """What all the runs of a setting have in common, and a worker therefore prepares once."""
-
-    train: Train
-    labels: tuple[str, ...]
-    pool: tuple[Cluster, ...]
-
-
-@dataclass(frozen=True)
-class Run:
-    """One fit. It names no file, so any process can carry it out."""
-
-    shared: Shared
-    arm: str
-    method: Method
-    repeat: int
-    seed: int
-    examples: tuple[Cluster, ...]
-    tests: dict[str, tuple[str, str]]  # from an example's id to its original text and its label
+class Grid(NamedTuple):
+    predictions: pl.DataFrame
+    seconds: dict[str, float]  # of one fit of each arm; apart, so that the same seed gives the same predictions file
 
 
 def plan(clusters: pl.DataFrame, splits: pl.DataFrame, params: Params) -> list[Run]:
@@ -66,45 +51,43 @@ def plan(clusters: pl.DataFrame, splits: pl.DataFrame, params: Params) -> list[R
     return runs
 
 
-def run_grid(setting: str, clusters: pl.DataFrame, splits: pl.DataFrame, params: Params) -> pl.DataFrame:
-    runs = plan(clusters, splits, params)
-    advance = tracker(f"Training on {setting}", len(runs))
-    rows = []
-    for run, (updates, scores) in zip(runs, _carry_out(runs), strict=True):
-        for (id_, (_, label)), row in zip(run.tests.items(), scores, strict=True):
-            rows.append(
-                (setting, run.arm, run.repeat, updates, id_, label, run.shared.labels[row.index(max(row))], row)
-            )
+def run_grid(setting: str, clusters: pl.DataFrame, splits: pl.DataFrame, params: Params) -> Grid:
+    """Carries out only the runs that no earlier grid, finished or killed, has recorded."""
+    runs, records = plan(clusters, splits, params), Records(params.train)
+    outcomes = {n: outcome for n, run in enumerate(runs) if (outcome := records.get(run))}
+    missing = {n: run for n, run in enumerate(runs) if n not in outcomes}
+    log.info("%s: %s to make, %d done before.", setting, count(len(missing), "fit"), len(outcomes))
+    advance = tracker(f"Training on {setting}", len(missing))
+    for n, outcome in _as_they_finish(missing, params.train):
+        records.put(runs[n], outcome)
+        outcomes[n] = outcome
         advance(1)
-    return tables.build("predictions", rows)
+
+    rows, seconds = [], defaultdict(list)
+    for n, run in enumerate(runs):
+        seconds[run.arm].append(outcomes[n].seconds)
+        for (id_, (_, label)), scores in zip(run.tests.items(), outcomes[n].scores, strict=True):
+            prediction = run.shared.labels[scores.index(max(scores))]
+            rows.append((setting, run.arm, run.repeat, outcomes[n].updates, id_, label, prediction, scores))
+    return Grid(tables.build("predictions", rows), {arm: median(times) for arm, times in seconds.items()})
 
 
-def _fit(run: Run) -> tuple[int, list[list[float]]]:
-    learner = _learner(run.shared)
-    updates = learner.fit(run.examples, run.method, run.seed, run.shared.train.epochs, lambda *_: lambda _: None)
-    return updates, learner.predict([text for text, _ in run.tests.values()]).tolist()
-
-
-@lru_cache(maxsize=1)
-def _learner(shared: Shared) -> Learner:
-    return Learner(shared.train, shared.labels, shared.pool)
-
-
-def _carry_out(runs: Sequence[Run]) -> Iterator[tuple[int, list[list[float]]]]:
+def _as_they_finish(runs: Mapping[int, Run], train: Train) -> Iterator[tuple[int, Outcome]]:
     """Small batches keep several cores poorly fed, so each core gets a process and fits of its own."""
-    workers = min(len(runs), _affordable_workers(runs[0].shared.train))
-    if workers == 1:
-        yield from map(_fit, runs)
-        _learner.cache_clear()
+    workers = min(len(runs), _affordable_workers(train))
+    if workers <= 1:
+        yield from ((n, carry_out(run)) for n, run in runs.items())
+        learner_for.cache_clear()
         return
     threads = max(1, torch.get_num_threads() // workers)
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (threads,))
     try:
-        yield from pool.map(_fit, runs)
+        futures = {pool.submit(carry_out, run): n for n, run in runs.items()}
+        yield from ((futures[future], future.result()) for future in as_completed(futures))
     except BrokenProcessPool:
         raise BaggError(
             "A training process was killed, most likely for lack of memory.",
-            "Set BAGG_WORKERS=1, or lower train.max_tokens or train.layers.",
+            "Set BAGG_WORKERS=1, or lower train.max_tokens or train.layers. Finished fits are kept.",
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)
@@ -113,10 +96,17 @@ def _carry_out(runs: Sequence[Run]) -> Iterator[tuple[int, list[list[float]]]]:
 def _start_worker(threads: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once and without a traceback
     torch.set_num_threads(threads)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """Or a killed run would leave its workers waiting for ever, each with a model in memory."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _affordable_workers(train: Train) -> int:
-    """Also downloads the encoders, once, before any worker asks for them."""
     weights = sum(hub.weight_bytes(name) for name in train.encoders)
     if choose_device() != "cpu":
         return 1
