@@ -1,6 +1,7 @@
 """A team, with real git and DVC. The loopback Google counts every translation."""
 
 import os
+import shutil
 import signal
 import subprocess
 import threading
@@ -126,33 +127,45 @@ def test_prune_drops_only_the_texts_that_are_gone(project, google):
     assert not google.requests
 
 
-@pytest.mark.parametrize(
-    ("interruption", "command"), [("kill", ["repro"]), ("kill", ["exp", "run"]), ("outage", ["exp", "run"])]
-)
-def test_interrupted_work_is_kept_and_the_next_run_finishes(project, google, monkeypatch, interruption, command):
-    monkeypatch.setenv("BAGG_GOOGLE_CONCURRENCY", "1")
+def kill(command, google):
     midway = threading.Event()
+    google.fault = lambda number: 0.06 if number <= 50 else midway.set() or "hang"
+    dvc = subprocess.Popen(command, start_new_session=True, stdout=subprocess.DEVNULL)
+    assert midway.wait(120)
+    children = psutil.Process(dvc.pid).children(recursive=True)
+    os.killpg(dvc.pid, signal.SIGKILL)
+    dvc.wait()
+    psutil.wait_procs(children, timeout=1)
+    return 10  # a second's work, at eight texts a second
 
-    def fault(number):
-        if number <= 50:
-            return 0.1  # five texts a second
-        midway.set()
-        return "hang" if interruption == "kill" else 503
 
-    google.fault = fault
-    if interruption == "kill":
-        dvc = subprocess.Popen(["dvc", *command, "augment"], start_new_session=True, stdout=subprocess.DEVNULL)
-        assert midway.wait(120)
-        children = psutil.Process(dvc.pid).children(recursive=True)
-        os.killpg(dvc.pid, signal.SIGKILL)
-        dvc.wait()
-        psutil.wait_procs(children, timeout=1)
-    else:
-        assert "run the command again" in run("dvc", *command, "augment", ok=False)
+def outage(command, google):
+    google.fault = lambda number: None if number <= 50 else 503
+    assert "run the command again" in run(*command, ok=False)
+    return 1  # the text that met the outage
+
+
+def full_disk(command, google):
+    """A real one: a file system with room for one shard, in a namespace of its own."""
+    shell, mount = ["unshare", "-rm", "sh", "-c"], "mkdir -p ../disk && mount -t tmpfs -o size=4k none ../disk"
+    if not shutil.which("unshare") or subprocess.run([*shell, mount], capture_output=True).returncode:
+        pytest.skip("cannot mount a small file system here")
+    google.fault = lambda number: 0.06
+    script = f'{mount} && BAGG_CACHE=../disk "$@"; status=$?; cp -r ../disk "$BAGG_CACHE"; exit $status'
+    assert "No space left on device" in run(*shell, script, "sh", *command, ok=False)
+    return 12  # a second's work, and what was under way
+
+
+@pytest.mark.parametrize("command", ["repro", "exp run"])
+@pytest.mark.parametrize("interrupt", [kill, outage, full_disk])
+def test_interrupted_work_is_kept_and_the_next_run_finishes(project, google, monkeypatch, interrupt, command):
+    monkeypatch.setenv("BAGG_GOOGLE_CONCURRENCY", "1")
+    most_lost = interrupt(["dvc", *command.split(), "augment"], google)
     assert not layout.table(layout.ACCEPTED, "google").exists()
-
+    first = set(google.take_sent())
     google.fault = lambda number: None
-    google.take_sent()
-    run("dvc", *command, "augment")
-    assert 15 <= len(google.take_sent()) <= (21 if interruption == "kill" else 15)
+    run("dvc", *command.split(), "augment")
+    repeated = first & set(google.take_sent())
+    assert len(repeated) <= most_lost
+    assert repeated < first
     assert len(SHARDS.read()) == 40

@@ -1,5 +1,3 @@
-import os
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -9,7 +7,7 @@ from bagg import augment_texts
 from bagg.augment.store import Store, rows_of
 
 from .google_server import round_trip
-from .helpers import bagg, bagg_json, read_csv, refusal, run, snapshot, write_csv
+from .helpers import bagg, bagg_json, read_csv, refusal, snapshot, write_csv
 
 ROWS = [(f"Where is parcel {n} now?", "ab"[n % 2]) for n in range(150)]
 COMMAND = ["augment", "in.csv", "--out", "out.csv", "--augment", "google", "--set", "augment.google.pivots=[ja]"]
@@ -70,21 +68,3 @@ def test_a_damaged_shard_is_named_and_its_fix_works(few, damage):
     assert "Delete that file" in said
     shard.unlink()
     assert bagg_json(*command)["computed"] == 4
-
-
-def test_a_full_disk_loses_only_the_last_moments(google, tmp_path):
-    """A real one: a file system with room for one shard, in a namespace of its own."""
-    small = ["unshare", "-rm", "sh", "-c"]
-    mount = "mkdir -p disk && mount -t tmpfs -o size=8k none disk"
-    if not shutil.which("unshare") or subprocess.run([*small, mount], capture_output=True).returncode:
-        pytest.skip("cannot mount a small file system here")
-    write_csv("in.csv", ROWS)
-    google.fault = lambda number: 0.1
-    script = f'{mount} && BAGG_CACHE=disk bagg "$@"; status=$?; cp -r disk "$BAGG_CACHE"; exit $status'
-    said = run(*small, script, "sh", *COMMAND, ok=False, env=os.environ)
-    assert "No space left on device" in said
-    assert not Path("out.csv").exists()
-    google.fault = lambda number: None
-    account = bagg_json(*COMMAND)
-    assert account["reused"] > 0
-    assert account["computed"] + account["reused"] == 150
