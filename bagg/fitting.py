@@ -38,7 +38,9 @@ class Fitted:
     figures: dict[str, Any]  # the content of metrics.json
 
     def save(self, path: Path) -> None:
-        documents = {"metrics.json": json.dumps(self.figures, indent=2), "report.html": fit_report(self.figures)}
+        documents = {}
+        if self.figures:  # a model that was loaded without its metrics has none
+            documents = {"metrics.json": json.dumps(self.figures, indent=2), "report.html": fit_report(self.figures)}
         folder.save(self.model, self.card, path, documents)
 
 

@@ -67,7 +67,7 @@ def prune(
     """Drop from the project's shards the variants of texts that its datasets no longer hold."""
     from bagg.augment.sharing import ids_in_use
     from bagg.augment.store import Store
-    from bagg.datasets.examples import read_labelled
+    from bagg.datasets.labelled import read_labelled
 
     params = options.from_project()
     texts = [text for source in params.datasets.values() for text in read_labelled(source).examples["text"]]

@@ -14,7 +14,7 @@ from .terminal import log, warn
 
 if TYPE_CHECKING:
     from bagg.config import Params, Source
-    from bagg.datasets.examples import Reading
+    from bagg.datasets.labelled import Reading
 
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="A CSV, TSV, xlsx, JSON Lines or Parquet file.")]
 Augmenters = Annotated[
@@ -75,7 +75,7 @@ def source(path: Path, how: HowToRead) -> "Source":
 
 def read(source: "Source") -> "Reading":
     """Reads a labelled file, and says how."""
-    from bagg.datasets.examples import read_labelled
+    from bagg.datasets.labelled import read_labelled
 
     reading = read_labelled(source)
     log.info("%s", reading.summary)

@@ -1,4 +1,5 @@
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -47,6 +48,8 @@ def test_every_kind_of_column_gives_the_same_model(model, data):
 def test_numbers_for_labels_stay_numbers_through_saving(model, data):
     labels = [(10, 2, 33)[n // 12] for n in range(36)]
     model.fit(data[0], np.array(labels)).save("model")
+    Path("model/metrics.json").unlink()  # as someone whose texts are private would
+    BaggClassifier.load("model").save("model")
     for each in (model, BaggClassifier.load("model")):
         assert each.classes_.tolist() == [2, 10, 33]
         assert each.predict(data[0]).tolist() == labels

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from bagg.config import Source
 from bagg.datasets import files, tables
-from bagg.datasets.examples import read_labelled
+from bagg.datasets.labelled import read_labelled
 
 from .helpers import bagg, bagg_json, refusal, write_csv
 

@@ -1,19 +1,16 @@
-"""From rows to examples: one spelling for each label, an id for each example, and an account of every row."""
+"""From rows to examples: one spelling for each label, an id for each example, and the groups that stay whole."""
 
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import polars as pl
 from pydantic import BaseModel
 
-from bagg.config import Source
-from bagg.datasets import columns, tables
-from bagg.datasets.files import Table, open_table
+from bagg.datasets import tables
+from bagg.datasets.columns import fold
 from bagg.datasets.limits import MAX_CLASSES, check_length
 from bagg.errors import InputError, count, listing
 from bagg.hashing import digest
@@ -40,89 +37,6 @@ class Origin(BaseModel, frozen=True):
 
     def noting(self, notes: Sequence[str]) -> Self:
         return self.model_copy(update={"notes": [*self.notes, *notes]})
-
-
-@dataclass(frozen=True)
-class Reading:
-    """A labelled file as it was understood."""
-
-    examples: pl.DataFrame  # one for each labelled row, in the file's order, duplicates included
-    numbers: list[int]  # the row that each came from
-    text: str
-    label: str
-    summary: str
-    notes: list[str]
-
-    @property
-    def origin(self) -> Origin:
-        return Origin.of(self.examples, self.numbers, self.notes, self.text)
-
-
-def read_labelled(source: Source) -> Reading:
-    table = open_table(source)
-    text, label, group = _choose_columns(table, source)
-    places = [table.columns.index(name) for name in (text, label, group) if name]
-    rows, dropped = [], defaultdict(list)
-    for number, cells in table.rows():
-        values = [columns.as_text(cells[place]) for place in places]
-        for place, kind in zip(places, ("texts", "labels"), strict=False):
-            if isinstance(cells[place], list | dict):
-                raise InputError(
-                    f"Row {number} of {table.path} has several {kind}.", "Give one plain value in each cell."
-                )
-        if reason := _unusable(values[0], values[1], (text, label)):
-            dropped[reason].append(number)
-        else:
-            rows.append(Labelled(number, str(cells[places[0]]), *values[1:]))
-    notes = [*table.notes, *(f"Left out {_some_rows(numbers)}: {reason}." for reason, numbers in dropped.items())]
-    if not rows:
-        raise InputError(
-            f"{table.path} has no row with both a text in {text!r} and a label in {label!r}.",
-            "Fill them in, or choose other columns with --text and --label.",
-        )
-    examples, respelled = to_examples(rows)
-    chosen = f"text in {text!r}, label in {label!r}" + (f", group in {group!r}" if group else "")
-    summary = f"Read {count(len(rows), 'labelled row')} from {table.path} ({table.form}): {chosen}."
-    return Reading(examples, [row.number for row in rows], text, label, summary, notes + respelled)
-
-
-def sample_columns(table: Table, without: Iterable[str | None] = ()) -> dict[str, list[str]]:
-    """Enough of each column to tell what it holds, even in a file sorted by label."""
-    rows = [cells for _, cells in islice(table.rows(), 20_000)]
-    if not rows:
-        raise InputError(f"{table.path} has a header but no rows.", "Give a file with one text in each row.")
-    taken = set(without)
-    return {
-        name: [columns.as_text(row[n]) for row in rows] for n, name in enumerate(table.columns) if name not in taken
-    }
-
-
-def _choose_columns(table: Table, source: Source) -> tuple[str, str, str | None]:
-    text, label, group = (
-        wanted and columns.named(table.columns, wanted, flag)
-        for wanted, flag in ((source.text, "--text"), (source.label, "--label"), (source.group, "--group"))
-    )
-    if not (text and label):
-        sample = sample_columns(table, without=(text, label, group))
-        text = text or columns.find_text(sample)
-        label = label or columns.find_label({name: cells for name, cells in sample.items() if name != text})
-    if text == label:
-        raise InputError(f"{text!r} is given as both the text and the label.", "Name two different columns.")
-    return text, label, group
-
-
-def _unusable(text: str, label: str, header: tuple[str, str]) -> str | None:
-    if not text or not label:
-        return "no label" if text else "no text" if label else "empty"
-    return (
-        "the header again"
-        if columns.fold(label) == columns.fold(header[1]) and columns.fold(text) == columns.fold(header[0])
-        else None
-    )
-
-
-def _some_rows(numbers: Sequence[int]) -> str:
-    return f"{count(len(numbers), 'row')} ({', '.join(map(str, numbers[:5]))}{', ...' if len(numbers) > 5 else ''})"
 
 
 def to_examples(rows: Sequence[Labelled]) -> tuple[pl.DataFrame, list[str]]:
@@ -163,12 +77,12 @@ def _groups(rows: Sequence[Labelled], ids: Sequence[str]) -> list[str]:
             parent[node] = node = parent[above]
         return node
 
-    keys = [digest(columns.fold(row.text)) for row in rows]
+    keys = [digest(fold(row.text)) for row in rows]
     # Identical rows become one example, of one group. Otherwise a stock "Thanks" would tie every patient together.
-    kept = {ids[n]: n for n in sorted(range(len(rows)), key=lambda n: columns.fold(rows[n].group))}
+    kept = {ids[n]: n for n in sorted(range(len(rows)), key=lambda n: fold(rows[n].group))}
     first_of_group: dict[str, str] = {}
     for n in kept.values():
-        if group := columns.fold(rows[n].group):
+        if group := fold(rows[n].group):
             low, high = sorted((root(keys[n]), root(first_of_group.setdefault(group, keys[n]))))
             parent[high] = low
     return [root(key) for key in keys]
@@ -183,7 +97,7 @@ def distinct(examples: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
         notes.append(f"Set aside {count(copies, 'duplicate row')}: each text counts once under its label.")
     labels = defaultdict(set)
     for text, label in unique.select("text", "target").iter_rows():
-        labels[columns.fold(text)].add(label)
+        labels[fold(text)].add(label)
     if disputed := sorted(text for text in labels if len(labels[text]) > 1):
         notes.append(
             f"Found {count(len(disputed), 'text')} under several labels: {listing(disputed, 2)}. "

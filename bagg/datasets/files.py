@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bagg.config import Source
-from bagg.datasets import columns, delimited
+from bagg.datasets import delimited
+from bagg.datasets.columns import as_text
+from bagg.datasets.header import find_header, name_test
 from bagg.datasets.limits import MAX_FILE_BYTES, MAX_WORKBOOK_BYTES
 from bagg.errors import InputError, count, listing, suggest
 
@@ -75,7 +77,7 @@ def _encoding(path: Path, source: Source) -> str:
 
 def _delimited(path: Path, source: Source) -> Table:
     encoding = _encoding(path, source)
-    dialect = delimited.find_dialect(path, encoding, source.separator, columns.name_test(source))
+    dialect = delimited.find_dialect(path, encoding, source.separator, name_test(source))
     layout = f"cells separated by {dialect.separator!r}" if dialect.separator else "one cell a line"
     form = f"{encoding.removesuffix('-sig')} text, {layout}" + ("" if dialect.quoted else ", quotes as text")
     grid = partial(delimited.read_rows, path, encoding, dialect)
@@ -100,7 +102,7 @@ def _workbook(path: Path, source: Source) -> Table:
             sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in shown}
     except CalamineError as error:
         raise InputError(f"{path} cannot be opened as a workbook ({error}).", "Save it again as xlsx or CSV.") from None
-    is_name = columns.name_test(source)
+    is_name = name_test(source)
 
     def promise(name: str) -> tuple[bool, int]:
         top = sheets[name].to_python(nrows=12)
@@ -129,13 +131,13 @@ def _workbook_cell(cell: object) -> object:
 
 def _under_header(path: Path, source: Source, grid: Rows, form: str, notes: Sequence[str] = ()) -> Table:
     """Makes a table of a grid of cells, which may have a title above its header, or no header."""
-    head = list(islice(((number, cells) for number, cells in grid() if any(map(columns.as_text, cells))), 2000))
+    head = list(islice(((number, cells) for number, cells in grid() if any(map(as_text, cells))), 2000))
     if not head:
         return Table(path, [], grid, form)
-    header = columns.find_header([[columns.as_text(cell) for cell in cells] for _, cells in head], source)
+    header = find_header([[as_text(cell) for cell in cells] for _, cells in head], source)
     width, first = len(header.names), head[header.position][0] + header.present
     if header.position:
-        above = listing((" ".join(map(columns.as_text, cells)).strip() for _, cells in head[: header.position]), 3)
+        above = listing((" ".join(map(as_text, cells)).strip() for _, cells in head[: header.position]), 3)
         notes = [*notes, f"Left out {count(header.position, 'row')} above the table: {above}."]
 
     if header.guessed:
@@ -145,13 +147,13 @@ def _under_header(path: Path, source: Source, grid: Rows, form: str, notes: Sequ
 
     def rows() -> Iterator[Row]:
         for number, cells in grid():
-            if any(map(columns.as_text, cells[width:])):
+            if any(map(as_text, cells[width:])):
                 raise InputError(
                     f"Line {number} of {path} has {len(cells)} cells, but the table has {count(width, 'column')}.",
                     'Put a text that holds the separator in quotes ("), or name another one with --separator.',
                 )
             # A blank line is a blank text in a list of texts, and not a row at all in a wider table.
-            if number >= first and (len(cells) > 1 or width == 1 or any(map(columns.as_text, cells))):
+            if number >= first and (len(cells) > 1 or width == 1 or any(map(as_text, cells))):
                 yield number, [*cells[:width], *[""] * (width - len(cells))]
 
     return Table(path, header.names, rows, form if header.present else f"{form}, no header", tuple(notes))
