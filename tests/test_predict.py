@@ -44,7 +44,7 @@ def test_every_row_and_column_is_kept_in_order(model, few, monkeypatch):
     assert max(sizes) == 4
 
 
-@pytest.mark.parametrize("header", ["", "text\n"])
+@pytest.mark.parametrize("header", ["", "text\n", "Exported today\n\nText\n"])
 def test_a_plain_list_of_texts(model, header):
     texts = ["Hello, where is my card", "", "My phone was stolen", "Well, thanks, then"]
     Path("new.txt").write_text(header + "\n".join(texts) + "\n")

@@ -75,7 +75,7 @@ def test_a_new_protected_term_rejects_from_the_store(flags):
 
 
 def test_import_takes_every_sound_variant_and_reports_strays(caplog):
-    made = [("where is  my card", f"Where is my {word} card") for word in "new old red blue bank main".split()]
+    made = [("where is  my card?", f"Where is my {word} card") for word in "new old red blue bank main".split()]
     write_csv("made.csv", [*made, ("Unheard of", "Never seen")], ("original", "variant"))
     (variants,) = augment_texts(["Where is my card"], "import", settings={"augment.import.path": "made.csv"})
     assert variants == [variant for _, variant in made]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from bagg.augment.quality import wording
 from bagg.augment.recipe import Augmenter, Outputs, Recipe
 from bagg.config import Params, Source
 from bagg.datasets import columns
@@ -23,16 +24,21 @@ def imported(params: Params) -> Augmenter:
     given = defaultdict(list)
     for _, cells in table.rows():
         if any(map(columns.as_text, cells)):
-            given[columns.fold(columns.as_text(cells[original]))].append(columns.as_text(cells[variant]))
+            given[_key(columns.as_text(cells[original]))].append(columns.as_text(cells[variant]))
 
     def compute(texts: list[str]) -> Iterator[Outputs]:
-        yield {text: given.get(columns.fold(text), []) for text in texts}
+        yield {text: given.get(_key(text), []) for text in texts}
 
     def unmatched(texts: Sequence[str]) -> str | None:
-        strays = sorted(given.keys() - set(map(columns.fold, texts)))
+        strays = sorted(given.keys() - set(map(_key, texts)))
         if not strays:
             return None
         return f"{table.path} has {count(len(strays), 'original')} that no example matches: {listing(strays, 2)}."
 
     recipe = Recipe("import", {"method": "import", "content": digest(given)}, compute)
     return Augmenter([recipe], params.augment.variants, unmatched)
+
+
+def _key(text: str) -> str:
+    """A trip through a chat window or a word processor changes spacing and quotes."""
+    return " ".join(wording(text))

@@ -67,6 +67,8 @@ def _row_of_names(rows: Sequence[Sequence[str]], start: int, is_name: Callable[[
         """Sparser rows may stand above a header. One full row may too, but that takes two names to believe."""
         if position <= start or _filled(rows[position]) > max(map(_filled, rows[:position])):
             return 1
+        if position < 4 and [fold(cell) for cell in rows[position]] == ["text"]:  # a list of texts, under a title
+            return 1
         return 2 if position == start + 1 else inf
 
     places = [n for n in range(min(len(rows), 12)) if needs(n) < inf and names_in(n) >= needs(n)]
