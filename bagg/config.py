@@ -170,6 +170,24 @@ class Augment(Section):
         return value
 
 
+class Pool(Section):
+    """How BAGG pools a cluster. The defaults are the paper's plain mean of logits."""
+
+    of: Literal["logits", "probabilities", "embeddings"] = "logits"
+    """What is averaged: `logits`, `probabilities` or `embeddings`."""
+    weights: dict[str, Annotated[float, Field(gt=0)]] = {}
+    """A fixed weight for each view of an augmenter, or for `original`. Any that is not named has 1."""
+    two_level: bool = False
+    """Averages within each augmenter first, so that each counts the same however many variants it gave."""
+    attend: Literal["similarity", "learned"] | None = None
+    """Also weighs each view, by its `similarity` to the original or by `learned` attention."""
+    tests: bool = False
+    """Pools each test text with its variants too."""
+
+
+PLAIN = Pool()
+
+
 class Training(Section):
     """How a model is made."""
 
@@ -214,6 +232,7 @@ class Train(Training):
 
     epochs: Positive | None = None
     """Replaces equal updates by equal epochs, with batches counted in texts. This favours standard augmentation."""
+    pool: Pool = PLAIN
 
 
 class Fit(Training):

@@ -109,7 +109,7 @@ def cross_validate(
         tested = {id_: clusters[id_] for id_ in sorted(ids)}
         groups = {cluster.group for cluster in tested.values()}
         learner.fit([cluster for cluster in clusters.values() if cluster.group not in groups], "bagg", seed)
-        scores = learner.predict([cluster.views[0] for cluster in tested.values()]).tolist()
+        scores = learner.predict([cluster.alone() for cluster in tested.values()]).tolist()
         held_out += [
             HeldOut(id_, cluster.views[0], cluster.group, labels[cluster.target], dict(zip(labels, row, strict=True)))
             for (id_, cluster), row in zip(tested.items(), scores, strict=True)

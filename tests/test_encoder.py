@@ -32,7 +32,7 @@ def trained(encoder, few, **options):
     examples = [Cluster((text, text[:20]), n // 12) for n, (text, _) in enumerate(few)]
     learner = Learner(Train(encoder=encoder, updates=5, learning_rate=1e-3, **options), "abc", examples)
     learner.fit(examples, "bagg", seed=0)
-    return learner.predict([text for text, _ in few[::3]] + ["transfer to another country " * 40])
+    return learner.model.predict([text for text, _ in few[::3]] + ["transfer to another country " * 40])
 
 
 @pytest.mark.parametrize("kind", ARCHITECTURES)

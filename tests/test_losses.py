@@ -79,7 +79,7 @@ def test_clusters_of_one_make_the_methods_equal(tiny_encoder, few, head):
     found = []
     for method, seed in [*((method, 0) for method in METHODS), ("bagg", 1)]:
         learner.fit(examples, method, seed)
-        found.append(learner.predict([text for text, _ in few]))
+        found.append(learner.predict(examples))
     assert [torch.equal(found[0], other) for other in found[1:]] == [True, True, False]
 
 

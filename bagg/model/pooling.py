@@ -1,7 +1,15 @@
-"""The layer that gives Batch Aggregation its name."""
+"""The layer that gives Batch Aggregation its name, and the ways of using it."""
+
+import math
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import cosine_similarity
+
+from bagg.config import Pool
+
+SIMILARITY_SCALE = 0.1  # a view whose cosine with its original is this much lower counts 1 / e as much
 
 
 class BatchAggregation(nn.Module):
@@ -12,17 +20,58 @@ class BatchAggregation(nn.Module):
             [7.]])
     """
 
-    def forward(self, outputs: Tensor, cluster: Tensor, clusters: int | None = None) -> Tensor:
+    def forward(
+        self, outputs: Tensor, cluster: Tensor, weights: Tensor | None = None, clusters: int | None = None
+    ) -> Tensor:
         """From [views, ...] to [clusters, ...]. `cluster[v]` counts from 0, and the views may come in any order.
 
-        Giving the number of clusters saves a GPU from stopping to work it out.
+        `weights` are positive, and count only within a cluster. Giving the number of clusters saves a GPU from
+        stopping to work it out.
         """
         if cluster.shape != outputs.shape[:1]:
-            raise ValueError(
-                f"Expected one cluster index for each of {len(outputs)} views, not {tuple(cluster.shape)}."
-            )
+            raise ValueError(f"Expected {len(outputs)} cluster indices, one a view, not {tuple(cluster.shape)}.")
         size = int(cluster.max()) + 1 if clusters is None else clusters
         precise = outputs.to(torch.promote_types(outputs.dtype, torch.float32))
-        sums = precise.new_zeros(size, *outputs.shape[1:]).index_add(0, cluster, precise)
-        views = precise.new_zeros(size).index_add(0, cluster, precise.new_ones(len(cluster)))
-        return sums / views.clamp(min=1).view(-1, *[1] * (outputs.dim() - 1))
+        shape = (-1, *[1] * (outputs.dim() - 1))
+        share = precise.new_ones(len(cluster)).view(shape) if weights is None else weights.to(precise.dtype).view(shape)
+        sums = precise.new_zeros(size, *outputs.shape[1:]).index_add(0, cluster, share * precise)
+        totals = share.new_zeros(size, *shape[1:]).index_add(0, cluster, share)
+        return sums / totals.where(totals > 0, 1)
+
+
+class Pooling(nn.Module):
+    """From the features of views to the logits of their clusters, in any of the ways that `Pool` offers."""
+
+    def __init__(self, options: Pool, features: int) -> None:
+        super().__init__()
+        self.options = options
+        self.mean = BatchAggregation()
+        self.query = nn.Parameter(torch.zeros(features), requires_grad=options.attend == "learned")
+
+    def forward(self, features: Tensor, head: nn.Module, shares: Sequence[Sequence[float]]) -> Tensor:
+        """`shares` has the fixed weight of each view of each cluster, in the order of the rows of `features`."""
+        cluster = cluster_index([len(each) for each in shares], features.device)
+        weights = features.new_tensor([share for each in shares for share in each]) * self._attention(features, cluster)
+
+        def mean(outputs: Tensor) -> Tensor:
+            pooled: Tensor = self.mean(outputs, cluster, weights, len(shares))
+            return pooled
+
+        if self.options.of == "probabilities":
+            return mean(head(features).softmax(dim=1)).clamp(min=1e-30).log()
+        logits: Tensor = head(mean(features)) if self.options.of == "embeddings" else mean(head(features))
+        return logits
+
+    def _attention(self, features: Tensor, cluster: Tensor) -> Tensor | float:
+        if self.options.attend == "similarity":
+            originals = features[torch.searchsorted(cluster, cluster)]
+            # Detached, or the encoder could lower the loss by making a view unlike its original.
+            return ((cosine_similarity(features, originals).detach() - 1) / SIMILARITY_SCALE).exp()
+        if self.options.attend == "learned":
+            return (features @ self.query / math.sqrt(len(self.query))).clamp(-20, 20).exp()
+        return 1.0
+
+
+def cluster_index(sizes: Sequence[int], device: torch.device) -> Tensor:
+    """For views that are laid out cluster after cluster."""
+    return torch.tensor([n for n, size in enumerate(sizes) for _ in range(size)], device=device)

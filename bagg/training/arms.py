@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from bagg.config import PLAIN, Pool
 from bagg.training.batching import Cluster, Method
 
 
@@ -27,10 +28,14 @@ def labels_of(table: pl.DataFrame) -> list[str]:
     return sorted(set(table["target"]))
 
 
-def to_clusters(table: pl.DataFrame, augmenters: Collection[str]) -> dict[str, Cluster]:
+def to_clusters(table: pl.DataFrame, augmenters: Collection[str], pool: Pool = PLAIN) -> dict[str, Cluster]:
     """For each example's id, its original and its variants from these augmenters."""
     target = {label: n for n, label in enumerate(labels_of(table))}
-    return {
-        id_: Cluster(tuple(v["text"] for v in views if v["method"] in ("original", *augmenters)), target[label], group)
-        for id_, views, label, group in table.select("example_id", "views", "target", "group").iter_rows()
-    }
+    clusters = {}
+    for id_, views, label, group in table.select("example_id", "views", "target", "group").iter_rows():
+        methods, texts = zip(
+            *((v["method"], v["text"]) for v in views if v["method"] in ("original", *augmenters)), strict=True
+        )
+        shares = tuple(pool.weights.get(name, 1) / (methods.count(name) if pool.two_level else 1) for name in methods)
+        clusters[id_] = Cluster(texts, target[label], group, uneven=shares if len(set(shares)) > 1 else ())
+    return clusters

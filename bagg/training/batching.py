@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count, islice
-from typing import Literal
+from typing import Literal, Self
 
 Method = Literal["baseline", "standard", "bagg"]
 
@@ -17,6 +17,14 @@ class Cluster:
     target: int
     group: str = ""
     weight: float = 1.0
+    uneven: tuple[float, ...] = ()  # each view's share in the pooling, if they are not equal
+
+    @property
+    def shares(self) -> tuple[float, ...]:
+        return self.uneven or (1.0,) * len(self.views)
+
+    def alone(self, view: int = 0) -> Self:
+        return replace(self, views=(self.views[view],), uneven=())
 
 
 Batch = list[Cluster]  # its loss is the weighted sum over the clusters
@@ -25,8 +33,10 @@ Batch = list[Cluster]  # its loss is the weighted sum over the clusters
 def as_method(cluster: Cluster, method: Method) -> list[Cluster]:
     """What a method makes of one example. The weights add up to the example's, however many variants it has."""
     if method == "standard":
-        return [replace(cluster, views=(view,), weight=cluster.weight / len(cluster.views)) for view in cluster.views]
-    return [replace(cluster, views=cluster.views[:1]) if method == "baseline" else cluster]
+        return [
+            replace(cluster.alone(n), weight=cluster.weight / len(cluster.views)) for n in range(len(cluster.views))
+        ]
+    return [cluster.alone() if method == "baseline" else cluster]
 
 
 def equal_updates(examples: Sequence[Cluster], method: Method, size: int, updates: int, seed: int) -> list[Batch]:

@@ -19,7 +19,7 @@ import torch
 from bagg import hub
 from bagg.config import Params, Train
 from bagg.datasets import tables
-from bagg.errors import BaggError, count
+from bagg.errors import BaggError, InputError, count, suggest
 from bagg.hashing import digest
 from bagg.machine import machine
 from bagg.model.device import choose_device
@@ -37,15 +37,16 @@ class Grid(NamedTuple):
 
 def plan(clusters: pl.DataFrame, splits: pl.DataFrame, params: Params) -> list[Run]:
     """Within a repeat, the arms have the same split and the same seed."""
-    methods, labels = params.augment.methods, labels_of(clusters)
-    pool = to_clusters(clusters, methods)
-    shared = Shared(params.train, tuple(labels), tuple(pool.values()))
+    methods, pool = params.augment.methods, params.train.pool
+    if unknown := sorted(pool.weights.keys() - (known := ["original", *methods])):
+        raise InputError(f"train.pool.weights names {unknown[0]!r}, which is not enabled.", suggest(unknown[0], known))
+    shared = Shared(params.train, tuple(labels_of(clusters)), tuple(to_clusters(clusters, methods).values()))
     runs = []
     for arm in arms(methods):
-        of_arm = to_clusters(clusters, arm.augmenters)
+        of_arm = to_clusters(clusters, arm.augmenters, pool)
         for (repeat,), split in splits.group_by("repeat", maintain_order=True):
             train, test = (split.filter(role=role)["example_id"] for role in ("train", "test"))
-            tests = {id_: (pool[id_].views[0], labels[pool[id_].target]) for id_ in test}
+            tests = {id_: of_arm[id_] if pool.tests else of_arm[id_].alone() for id_ in test}
             seed = int(digest(params.seed, repeat), 16)
             runs.append(Run(shared, arm.name, arm.method, repeat, seed, tuple(of_arm[id_] for id_ in train), tests))
     return runs
@@ -66,8 +67,8 @@ def run_grid(setting: str, clusters: pl.DataFrame, splits: pl.DataFrame, params:
     rows, seconds = [], defaultdict(list)
     for n, run in enumerate(runs):
         seconds[run.arm].append(outcomes[n].seconds)
-        for (id_, (_, label)), scores in zip(run.tests.items(), outcomes[n].scores, strict=True):
-            prediction = run.shared.labels[scores.index(max(scores))]
+        for (id_, cluster), scores in zip(run.tests.items(), outcomes[n].scores, strict=True):
+            label, prediction = run.shared.labels[cluster.target], run.shared.labels[scores.index(max(scores))]
             rows.append((setting, run.arm, run.repeat, outcomes[n].updates, id_, label, prediction, scores))
     return Grid(tables.build("predictions", rows), {arm: median(times) for arm, times in seconds.items()})
 

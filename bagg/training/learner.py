@@ -1,4 +1,4 @@
-"""Trains one model after another on a pool of examples, sharing all the work that no label can influence."""
+"""Trains one model after another on subsets of some clusters, sharing all the work that no label can influence."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import torch
 from torch import Tensor
 
-from bagg.config import Training
+from bagg.config import PLAIN, Pool, Training
 from bagg.model.classifier import Classifier
+from bagg.model.pooling import BatchAggregation, cluster_index
 from bagg.progress import tracker
 from bagg.training import loop, probe
 from bagg.training.batching import Batch, Cluster, Method, as_method, equal_epochs, equal_updates
@@ -22,15 +23,20 @@ def label_phrase(label: str) -> str:
 
 class Learner:
     def __init__(
-        self, training: Training, labels: Sequence[str], pool: Iterable[Cluster], descriptions: Mapping[str, str] = {}
+        self,
+        training: Training,
+        labels: Sequence[str],
+        clusters: Iterable[Cluster],
+        descriptions: Mapping[str, str] = {},
+        pool: Pool = PLAIN,
     ) -> None:
         self.training = training
-        self.model = Classifier.pretrained(training, labels)
+        self.model = Classifier.pretrained(training, labels, pool)
         self.phrases = [descriptions.get(label) or label_phrase(label) for label in labels]
         self.frozen: dict[str, Tensor] = {}  # features from the encoders as they were loaded
         self._pretrained: dict[Tensor, Tensor] = {}
         # All at once and in one order: a state's last bits depend on what it was packed with.
-        texts = sorted({text for cluster in pool for text in cluster.views})
+        texts = sorted({text for cluster in clusters for text in cluster.views})
         if training.head == "probe":
             self._frozen_features(texts)
         if training.updates:
@@ -56,11 +62,13 @@ class Learner:
                 loop.fine_tune(self.model, batches, self.training, track("Fine-tuning", len(batches)))
         return len(batches)
 
-    def predict(self, texts: Sequence[str]) -> Tensor:
-        """[texts, labels], from the latest fit."""
-        if self.training.updates:
-            return self.model.predict(texts)
-        return self.model.probabilities(self._frozen_features(texts))
+    @torch.no_grad()
+    def predict(self, clusters: Sequence[Cluster]) -> Tensor:
+        """[clusters, labels], from the latest fit. Their targets are not looked at."""
+        texts = [text for cluster in clusters for text in cluster.views]
+        features = self.model.features(texts) if self.training.updates else self._frozen_features(texts)
+        logits: Tensor = self.model.pooling(features, self.model.head, [cluster.shares for cluster in clusters])
+        return logits.cpu().double().softmax(dim=1)
 
     def _batches(self, examples: Sequence[Cluster], method: Method, seed: int, epochs: int | None) -> list[Batch]:
         if epochs and self.training.updates:
@@ -71,10 +79,12 @@ class Learner:
     def _start(self, clusters: Sequence[Cluster]) -> None:
         for weight, pretrained in self._pretrained.items():
             weight.copy_(pretrained)
+        self.model.pooling.query.zero_()
         if self.training.head == "probe":
             # The head is linear, so pooling a cluster's features pools its logits.
-            views = [cluster.views for cluster in clusters]
-            features = self.model.pooled(self._frozen_features([text for each in views for text in each]), views)
+            views = self._frozen_features([text for cluster in clusters for text in cluster.views])
+            index = cluster_index([len(cluster.views) for cluster in clusters], views.device)
+            features = BatchAggregation()(views, index, views.new_tensor([s for each in clusters for s in each.shares]))
             head = probe.solve(features, self._frozen_features(self.phrases), self.model.blocks, clusters)
         else:
             head = probe.Head(0.02 * torch.randn(self.model.head.weight.shape), torch.zeros(len(self.phrases)))

@@ -19,7 +19,7 @@ PASSES_IN_MEMORY = 2
 
 def loss(model: Classifier, batch: Batch) -> Tensor:
     """Equation 2 of the paper on whole clusters, and equation 1 on clusters of one view each."""
-    logits = model([cluster.views for cluster in batch])  # [clusters, labels]
+    logits = model([cluster.views for cluster in batch], [cluster.shares for cluster in batch])  # [clusters, labels]
     targets = torch.tensor([cluster.target for cluster in batch], device=logits.device)
     weights = torch.tensor([cluster.weight for cluster in batch], device=logits.device)
     return (weights * cross_entropy(logits, targets, reduction="none")).sum()
@@ -78,7 +78,12 @@ def _in_training(model: Classifier, batches: Sequence[Batch]) -> Iterator[None]:
 def _optimizer(model: Classifier, training: Training) -> torch.optim.AdamW:
     tables = {encoder.network.get_input_embeddings().weight for encoder in model.encoders}
     groups = []
-    for part, rate in ((model.registered, training.learning_rate), (model.head, training.head_rate)):
+    rates = {
+        model.registered: training.learning_rate,
+        model.head: training.head_rate,
+        model.pooling: training.head_rate,
+    }
+    for part, rate in rates.items():
         trained = [weight for weight in part.parameters() if weight.requires_grad]
         decayed = {weight for weight in trained if weight.dim() > 1} - tables
         groups += [

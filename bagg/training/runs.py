@@ -1,7 +1,7 @@
 """One fit of the grid: all that decides it, how it is carried out, and the record that saves doing it twice."""
 
 import time
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
@@ -23,9 +23,9 @@ from bagg.training.learner import Learner
 class Shared:
     """What all the runs of a setting have in common, and a worker therefore prepares once."""
 
-    train: Train
+    train: Train = field(hash=False)
     labels: tuple[str, ...]
-    pool: tuple[Cluster, ...]
+    clusters: tuple[Cluster, ...]
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Run:
     repeat: int
     seed: int
     examples: tuple[Cluster, ...]
-    tests: dict[str, tuple[str, str]]  # from an example's id to its original text and its label
+    tests: dict[str, Cluster]  # by the examples' ids
 
 
 class Outcome(BaseModel, frozen=True):
@@ -50,13 +50,13 @@ class Outcome(BaseModel, frozen=True):
 def carry_out(run: Run) -> Outcome:
     learner, started = learner_for(run.shared), time.perf_counter()
     updates = learner.fit(run.examples, run.method, run.seed, run.shared.train.epochs, track=lambda *_: lambda _: None)
-    scores = learner.predict([text for text, _ in run.tests.values()]).tolist()
+    scores = learner.predict(list(run.tests.values())).tolist()
     return Outcome(updates=updates, seconds=time.perf_counter() - started, scores=scores)
 
 
 @lru_cache(maxsize=1)
 def learner_for(shared: Shared) -> Learner:
-    learner = Learner(shared.train, shared.labels, shared.pool)
+    learner = Learner(shared.train, shared.labels, shared.clusters, pool=shared.train.pool)
     torch.optim.AdamW(learner.model.head.parameters())  # the first one imports for seconds, which no arm should pay
     return learner
 
@@ -75,8 +75,8 @@ class Records:
         )
 
     def _path(self, run: Run) -> Path:
-        examples = [astuple(cluster) for cluster in run.examples]
-        key = digest(self._common, run.shared.labels, run.method, run.seed, examples, list(run.tests.values()))
+        examples, tests = (list(map(astuple, clusters)) for clusters in (run.examples, run.tests.values()))
+        key = digest(self._common, run.shared.labels, run.method, run.seed, examples, tests)
         return self._folder / f"{key}.json"
 
     def get(self, run: Run) -> Outcome | None:
