@@ -30,6 +30,13 @@ from bagg.training.learner import Learner
 
 log = logging.getLogger(__name__)
 
+_NOT_OF_A_FIT: dict[str, Any] = {
+    "datasets": True,
+    "train": True,
+    "prepare": {"repeats", "test_share"},
+    "fit": {"datasets"},
+}
+
 
 @dataclass(frozen=True)
 class Fitted:
@@ -92,9 +99,7 @@ def fit_clusters(table: pl.DataFrame, params: Params, origin: Origin) -> Fitted:
         encoders=options.encoders,
         readouts=list(options.readouts),
         max_tokens=options.max_tokens,
-        parameters=params.model_dump(
-            mode="json", by_alias=True, exclude={"datasets": True, "train": True, "fit": {"datasets"}}
-        ),
+        parameters=params.model_dump(mode="json", by_alias=True, exclude=_NOT_OF_A_FIT),
     )
     return Fitted(learner.model, card, figures)
 

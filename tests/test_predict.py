@@ -20,7 +20,8 @@ def model(tmp_path_factory, tiny_encoder, few):
     folder = tmp_path_factory.mktemp("fitted")
     data = write_csv(folder / "in.csv", few, ("Said", "Kind"))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("BAGG_CACHE", str(folder / "cache"))
+        for name, value in {"CACHE": str(folder / "cache"), "DEVICE": "cpu", "PRECISION": "fp32"}.items():
+            patch.setenv(f"BAGG_{name}", value)
         bagg("fit", data, "--out", folder / "model", "--encoder", tiny_encoder, "--folds", "0")
     return folder / "model"
 
