@@ -160,7 +160,7 @@ def test_long_texts_go_without_eda_and_the_user_is_told(tiny_encoder, few):
 
 def test_a_model_is_only_safetensors_and_json_and_needs_no_network(tiny_encoder, few):
     shutil.copytree(tiny_encoder, "encoder")
-    fit(few, "encoder")
+    fit(few, f"encoder,{tiny_encoder}")  # two side by side, as by default
     bagg("predict", "model", "in.csv", "--out", "before.csv")
     assert {path.suffix for path in snapshot("model")} == {".json", ".safetensors", ".html"}
     assert len({Path("model", path).stat().st_mode for path in snapshot("model")}) == 1
