@@ -3,43 +3,47 @@ stages:
     foreach: ${datasets}
     do:
       cmd: bagg stage download ${key}
-      deps: ["${item.path}", stages/download.py, bagg/config.py, bagg/hashing.py, bagg/datasets]
+      deps: ["${item.path}", stages/download.py, bagg/config.py, bagg/hashing.py, bagg/study.py, bagg/datasets]
       params: ["datasets.${key}"]
       outs: ["data/downloaded/${key}.parquet", "data/downloaded/${key}.json"]
 
   prepare:
     cmd: bagg stage prepare
-    deps: [data/downloaded, stages/prepare.py, bagg/config.py, bagg/hashing.py, bagg/datasets]
-    params: [seed, datasets, prepare]
+    deps: [data/downloaded, stages/prepare.py, bagg/config.py, bagg/hashing.py, bagg/study.py, bagg/datasets]
+    params: [seed, datasets, prepare, grid, fit.datasets]
     outs: [data/samples, data/splits.parquet]
 
   augment:
     foreach: ${augment.methods}
     do:
       cmd: bagg stage augment ${item}
-      deps: [data/samples, data/raw, stages/augment.py, bagg/config.py, bagg/hashing.py, bagg/augment]
-      params: [seed, augment]
+      deps: [data/samples, data/raw, stages/augment.py, bagg/config.py, bagg/hashing.py, bagg/study.py, bagg/augment]
+      params: [seed, datasets, augment, grid]
       outs:
         - data/accepted/${item}.parquet
+        - data/accepted/${item}.json
         - data/augmented/${item}:  # what was computed, for `dvc push` to share
             persist: true
 
   merge:
     cmd: bagg stage merge
-    deps: [data/samples, data/accepted, stages/merge.py, bagg/config.py, bagg/hashing.py, bagg/datasets]
-    params: [augment.methods]
+    deps: [data/samples, data/accepted, stages/merge.py, bagg/config.py, bagg/hashing.py, bagg/study.py, bagg/datasets]
+    params: [datasets, augment.methods, grid]
     outs: [data/clusters]
 
   train:
     cmd: bagg stage train
-    deps: [data/clusters, data/splits.parquet, stages/train.py, bagg/config.py, bagg/hashing.py, bagg/model, bagg/training]
-    params: [seed, augment.methods, train]
-    outs: [results/predictions.parquet, results/times.json]
+    deps: [data/clusters, data/splits.parquet, stages/train.py, bagg/config.py, bagg/hashing.py, bagg/study.py, bagg/model, bagg/training]
+    params: [seed, datasets, augment.methods, train, grid]
+    outs: [results/predictions.parquet, results/fits.parquet]
 
   evaluate:
     cmd: bagg stage evaluate
-    deps: [results/predictions.parquet, results/times.json, data/splits.parquet, stages/evaluate.py, bagg/config.py, bagg/hashing.py, bagg/evaluation]
-    outs: [results/table.md, results/arms.csv]
+    deps:
+      [results/predictions.parquet, results/fits.parquet, data/clusters, data/accepted,
+       stages/evaluate.py, bagg/config.py, bagg/hashing.py, bagg/study.py, bagg/evaluation]
+    params: [seed, datasets, prepare, augment, train, grid]
+    outs: [results/report.html, results/table.md, results/arms.csv, results/verdicts.csv]
     metrics: [results/metrics.json]
 
   fit:
@@ -48,16 +52,12 @@ stages:
       cmd: bagg stage fit
       deps:
         [data/clusters, data/downloaded,
-         stages/fit.py, bagg/config.py, bagg/hashing.py, bagg/fitting.py, bagg/datasets, bagg/model, bagg/training, bagg/evaluation]
+         stages/fit.py, bagg/config.py, bagg/hashing.py, bagg/study.py, bagg/fitting.py, bagg/datasets, bagg/model, bagg/training, bagg/evaluation]
       params: [seed, prepare, augment.methods, fit]
       outs: [results/model]
 
 plots:
-  - accuracy:
+  - score:
       template: bar_horizontal
-      x: {results/arms.csv: accuracy}
-      y: {results/arms.csv: arm}
-  - macro_f1:
-      template: bar_horizontal
-      x: {results/arms.csv: macro_f1}
-      y: {results/arms.csv: arm}
+      x: {results/arms.csv: score}
+      y: {results/arms.csv: name}

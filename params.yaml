@@ -12,6 +12,7 @@ prepare:
   classes: null  # all; or 8, for the most populated; or a list of names
   size: 100  # examples in the sample; null takes all
   repeats: 5  # 80/20 splits of the sample
+  unseen: 200  # further rows, from outside the sample, on which every fit is scored
 
 augment:
   methods: [eda, t5]  # add opus here for OPUS-MT; google sends your texts to Google
@@ -26,6 +27,9 @@ train:
   updates: 30
   batch_size: 8  # examples, each with its variants
   learning_rate: 5.0e-05
+
+# Axes, such as {prepare: {size: [50, 100]}, train: {updates: [30, 150]}}. Every combination is run.
+grid: {}
 
 # A model to keep, in results/model, made as `bagg fit` makes it.
 fit:

@@ -1,6 +1,6 @@
 """Every parameter, with its default and its meaning. YAML, flags and Python all end up in `Params`."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import regex
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
@@ -54,6 +54,15 @@ class Source(Section):
         return value
 
 
+class Dataset(Source):
+    """A dataset of the pipeline."""
+
+    hub: str | None = None
+    """A public dataset, such as `newsgroups`. It is downloaded, unless `path` is a copy or a folder that holds one."""
+    grid: dict[str, Any] = {}
+    """Axes that replace those of the study for this dataset."""
+
+
 class Prepare(Section):
     """Which examples are used, and how they are split."""
 
@@ -69,6 +78,8 @@ class Prepare(Section):
     """How many times the sample is split anew."""
     test_share: float = Field(default=0.2, gt=0, lt=1)
     """The share of the sample that each split holds out."""
+    unseen: int = Field(default=0, ge=0)
+    """Further examples, from outside the sample, on which every fit is scored. The verdicts then rest on these."""
 
 
 class Route(Section):
@@ -146,6 +157,8 @@ class Augment(Section):
     """Terms that every variant must keep, matched as whole words in any letter case."""
     patterns: tuple[str, ...] = ()
     """Regular expressions whose matches every variant must keep."""
+    unseen: bool = False
+    """Also makes variants of the unseen rows, which `train.pool.tests` needs."""
     opus: Opus = Opus()
     t5: T5 = T5()
     google: Google = Google()
@@ -230,6 +243,8 @@ class Training(Section):
 class Train(Training):
     """The comparison of baseline, standard and BAGG."""
 
+    arms: tuple[str, ...] | None = Field(default=None, min_length=1)
+    """The arms to train, such as `[baseline, bagg-eda]`. By default, all."""
     epochs: Positive | None = None
     """Replaces equal updates by equal epochs, with batches counted in texts. This favours standard augmentation."""
     pool: Pool = PLAIN
@@ -265,8 +280,10 @@ class Params(Section):
 
     seed: int = Field(default=0, ge=0, lt=2**32)
     """Fixes the sample, the splits, the word edits and the training."""
-    datasets: dict[Name, Source] = {}
+    datasets: dict[Name, Dataset] = {}
     prepare: Prepare = Prepare()
     augment: Augment = Augment()
     train: Train = Train()
     fit: Fit = Fit()
+    grid: dict[str, Any] = {}
+    """Axes: a list of values for `seed`, or for any key of `prepare`, `augment` or `train`. Every combination runs."""

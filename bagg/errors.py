@@ -36,3 +36,8 @@ def suggest(wrong: str, known: Iterable[str]) -> str:
 def count(number: int, noun: str) -> str:
     """`1 row`, `1,200 rows`."""
     return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith("s") else "s")
+
+
+def first_line(error: BaseException) -> str:
+    """A library's message, short enough to quote."""
+    return str(error).strip().partition("\n")[0].rstrip(".")

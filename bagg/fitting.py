@@ -33,7 +33,8 @@ log = logging.getLogger(__name__)
 _NOT_OF_A_FIT: dict[str, Any] = {
     "datasets": True,
     "train": True,
-    "prepare": {"repeats", "test_share"},
+    "grid": True,
+    "prepare": {"repeats", "test_share", "unseen"},
     "fit": {"datasets"},
 }
 

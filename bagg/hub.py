@@ -1,14 +1,16 @@
-"""Turns a model's name (a folder, a Hugging Face id, or `id@revision`) into a folder."""
+"""Turns the name of a model (a folder, a Hugging Face id, or `id@revision`) or of a dataset into a folder."""
 
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from bagg.errors import BaggError, InputError
+from bagg.errors import BaggError, InputError, first_line
 from bagg.hashing import content_digest
 
 log = logging.getLogger(__name__)
 
+SETTINGS = ("*.json", "merges.txt")
 VOCABULARIES = ("tokenizer.json", "vocab.*", "*.model", "*.spm")
 # In order of preference: most repositories hold the same weights in both forms, and some OPUS-MT models only the last.
 WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
@@ -29,7 +31,7 @@ def fetch(model: str) -> Path:
     """The folder that holds the model, downloading it only if no complete copy is at hand."""
     folder = Path(model).expanduser()
     if not folder.is_dir():
-        folder = _download(model)
+        folder = _cached(model) or _download(model)
     if not _complete(folder):
         raise InputError(
             f"{model} is not a complete Hugging Face model: it needs config.json, weights and a tokenizer.",
@@ -38,9 +40,32 @@ def fetch(model: str) -> Path:
     return folder
 
 
-def weight_bytes(model: str) -> int:
+def at_hand(model: str) -> bool:
+    return Path(model).expanduser().is_dir() or _cached(model) is not None
+
+
+def files(model: str) -> list[Path]:
+    """Those that loading needs, with the weights in one form only."""
     folder = fetch(model)
-    return max(sum(file.stat().st_size for file in folder.glob(pattern)) for pattern in WEIGHTS)
+    weights = next(pattern for pattern in WEIGHTS if _holds(folder, pattern))
+    return sorted({path for pattern in (*SETTINGS, *VOCABULARIES, weights) for path in folder.glob(pattern)})
+
+
+def weight_bytes(model: str) -> int:
+    return sum(file.stat().st_size for file in files(model))
+
+
+def fetch_dataset(repository: str, patterns: Sequence[str], copy: Path) -> Path:
+    from huggingface_hub import snapshot_download
+
+    log.info("Fetching %s.", repository)
+    try:
+        return Path(snapshot_download(repository, repo_type="dataset", allow_patterns=list(patterns)))
+    except Exception as error:  # the hub's client raises its own errors, its HTTP library's and the system's
+        raise BaggError(
+            f"The dataset {repository} could not be downloaded ({first_line(error.__cause__ or error)}).",
+            f"Check your connection, or put a copy of its files in {copy}.",
+        ) from error
 
 
 def _complete(folder: Path) -> bool:
@@ -51,35 +76,38 @@ def _holds(folder: Path, *patterns: str) -> bool:
     return any(any(folder.glob(pattern)) for pattern in patterns)
 
 
-def _download(model: str) -> Path:
+def _snapshot(model: str, *patterns: str, offline: bool = False) -> Path:
     from huggingface_hub import snapshot_download
 
     repository, _, revision = model.partition("@")
-
-    def snapshot(*patterns: str, offline: bool = False) -> Path:
-        return Path(
-            snapshot_download(
-                repository,
-                revision=revision or None,
-                allow_patterns=list(patterns),
-                ignore_patterns=["*/*"],
-                local_files_only=offline,
-            )
+    return Path(
+        snapshot_download(
+            repository,
+            revision=revision or None,
+            allow_patterns=list(patterns),
+            ignore_patterns=["*/*"],
+            local_files_only=offline,
         )
+    )
 
+
+def _cached(model: str) -> Path | None:
     with suppress(OSError, ValueError):
-        if _complete(cached := snapshot("config.json", offline=True)):
-            return cached
+        if _complete(folder := _snapshot(model, "config.json", offline=True)):
+            return folder
+    return None
+
+
+def _download(model: str) -> Path:
     log.info("Downloading %s.", model)
     try:
-        folder = snapshot("*.json", "merges.txt", *VOCABULARIES)
+        folder = _snapshot(model, *SETTINGS, *VOCABULARIES)
         for weights in WEIGHTS:  # last, so that a copy with weights has everything else
             if not _holds(folder, *WEIGHTS):
-                snapshot(weights)
-    except Exception as error:  # the hub's client raises its own errors, its HTTP library's and the system's
-        reason = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
+                _snapshot(model, weights)
+    except Exception as error:
         raise BaggError(
-            f"{model} is not a folder, and it could not be downloaded ({reason}).",
+            f"{model} is not a folder, and it could not be downloaded ({first_line(error.__cause__ or error)}).",
             "Check the name and your connection, run `hf auth login` if the model is private, or give a local folder.",
         ) from error
     return folder

@@ -2,10 +2,10 @@
 
 import os
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import platformdirs
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from bagg.errors import InputError
 
@@ -17,7 +17,7 @@ def _cores() -> int:
 class Machine(BaseModel, frozen=True):
     """Each field is read from `BAGG_` and its name in capitals."""
 
-    cache: Path = Field(
+    cache: Annotated[Path, AfterValidator(Path.expanduser)] = Field(
         default_factory=lambda: platformdirs.user_cache_path("bagg"),
         description="Where variants, converted models and finished fits are kept. By default, your cache folder.",
     )
@@ -29,6 +29,9 @@ class Machine(BaseModel, frozen=True):
     )
     workers: int = Field(
         default_factory=_cores, ge=1, description="Fits or translations that run at once. By default, one a core."
+    )
+    scheduler: str | None = Field(
+        default=None, description="The address of a Dask scheduler, whose workers then make the grid's fits."
     )
     google_concurrency: int = Field(default=4, ge=1, description="Requests to Google in flight at once.")
     google_rate: float = Field(default=4, gt=0, description="Requests to Google started each second.")

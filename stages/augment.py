@@ -8,27 +8,32 @@ import typer
 from bagg import layout
 from bagg.errors import InputError, count
 
-from . import options, terminal
+from . import options, project, terminal
 
 
 def augment(method: Annotated[str, typer.Argument(help="An augmenter, such as eda, opus or t5+swap.")]) -> None:
     """Make variants of the sampled texts, computing only those that no store holds."""
+    from bagg.atomic import write_json
     from bagg.augment.methods import links
-    from bagg.augment.sharing import augment_for_project
+    from bagg.augment.sharing import augment_for_study
     from bagg.datasets import tables
+    from bagg.study import settings_to_prepare
 
-    params = options.from_project()
+    params = project.load()
     given = params.augment.imported.path
     if "import" in links(method) and given and not Path(given).absolute().is_relative_to(layout.RAW.absolute()):
         raise InputError(f"DVC would not notice changes to {given}.", f"Move it into {layout.RAW}.")
     routes = [route for route in (*params.augment.opus.routes, *params.augment.t5.routes) if not isinstance(route, str)]
-    options.note_unwatched(
+    project.note_unwatched(
         [params.augment.word2vec.path, *(name for route in routes for name in (route.out, route.back))]
     )
-    samples = (tables.read("examples", layout.table(layout.SAMPLES, name)) for name in params.datasets)
-    texts = [text for sample in samples for text in sample["text"]]
-    result = augment_for_project(texts, method, params, layout.SHARDS / method)
-    tables.write("accepted", result.table(), layout.table(layout.ACCEPTED, method))
+    samples = [
+        (setting, tables.read("examples", layout.of_setting(layout.SAMPLES, setting.sample)))
+        for setting in settings_to_prepare(params)
+    ]
+    accepted, account = augment_for_study(samples, method, layout.SHARDS / method)
+    tables.write("accepted", accepted, layout.table(layout.ACCEPTED, method))
+    write_json(layout.account(method), account)
 
 
 @options.reads_a_file()

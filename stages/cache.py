@@ -8,7 +8,7 @@ import typer
 from bagg import layout
 from bagg.errors import BaggError, count
 
-from . import options
+from . import project
 
 app = typer.Typer(no_args_is_help=True, help="Look after the store of variants.")
 
@@ -67,10 +67,10 @@ def prune(
     """Drop from the project's shards the variants of texts that its datasets no longer hold."""
     from bagg.augment.sharing import ids_in_use
     from bagg.augment.store import Store
-    from bagg.datasets.labelled import read_labelled
+    from bagg.datasets.public import read_dataset
 
-    params = options.from_project()
-    texts = [text for source in params.datasets.values() for text in read_labelled(source).examples["text"]]
+    params = project.load()
+    texts = [text for source in params.datasets.values() for text in read_dataset(source).examples["text"]]
     stores = [Store(folder) for folder in layout.SHARDS.glob("[!.]*")]
     used = ids_in_use(texts, params.augment.language, [*stores, Store.of_machine()] if everywhere else stores)
     dropped = sum(store.keep_only(used) for store in stores)

@@ -4,21 +4,35 @@ import typer
 
 from bagg import layout
 
+from . import project
+
 
 def evaluate() -> None:
-    """Score every arm, and say which differences are more than chance."""
+    """Score every arm, say which differences are more than chance, and write the report."""
     from bagg.atomic import write_bytes, write_json
     from bagg.datasets import tables
-    from bagg.evaluation import comparison
+    from bagg.evaluation import summary
+    from bagg.evaluation.comparison import compare
+    from bagg.evaluation.report import study_report
+    from bagg.evaluation.results import results
+    from bagg.study import settings
 
-    predictions, splits = tables.read("predictions", layout.PREDICTIONS), tables.read("splits", layout.SPLITS)
-    summary = comparison.summarise(comparison.score_runs(predictions))
-    sections = []
-    for setting, seconds in json.loads(layout.TIMES.read_bytes()).items():
-        sample = len(splits.filter(setting=setting, repeat=0))
-        sentences = comparison.verdicts(predictions.filter(setting=setting), sample, seconds)
-        sections.append(comparison.as_markdown(summary.filter(setting=setting), sentences))
-    write_json(layout.METRICS, comparison.as_metrics(summary))
-    write_bytes(layout.PLOT, comparison.as_plot(summary).encode())
-    write_bytes(layout.TABLE, "\n".join(sections).encode())
-    typer.echo("\n".join(["", *sections]))
+    params = project.load()
+    study = settings(params)
+    predictions, fits = tables.read("predictions", layout.PREDICTIONS), tables.read("fits", layout.FITS)
+    clusters = project.clusters(study)
+    accounts = {method: json.loads(layout.account(method).read_bytes()) for method in params.augment.methods}
+
+    found = results(study, predictions, fits, clusters)
+    comparisons = compare(found)
+    sections = summary.sections(found, comparisons)
+    documents = {
+        layout.PLOT: summary.arms_table(found).write_csv(float_precision=4),
+        layout.VERDICTS: summary.verdicts_table(comparisons).write_csv(float_precision=4),
+        layout.TABLE: summary.as_markdown(sections),
+        layout.REPORT: study_report(sections, clusters, accounts, params),
+    }
+    write_json(layout.METRICS, summary.as_metrics(found))
+    for path, text in documents.items():
+        write_bytes(path, text.encode())
+    typer.echo(f"\n{documents[layout.TABLE]}\nThe report is {layout.REPORT}.")

@@ -6,7 +6,7 @@ import typer
 from bagg import layout
 from bagg.errors import InputError, count
 
-from . import options
+from . import options, project
 
 if TYPE_CHECKING:
     from bagg.fitting import Fitted
@@ -19,14 +19,15 @@ def fit() -> None:
     from bagg.datasets.splits import draw_sample
     from bagg.fitting import fit_clusters
 
-    params = options.from_project()
+    params = project.load()
     name, *others = params.fit.datasets or params.datasets
     if others:
         raise InputError("There are several datasets to fit on.", "Name one in fit.datasets.")
     _, notes = draw_sample(tables.read("examples", layout.table(layout.DOWNLOADED, name)), params.prepare, params.seed)
     origin = Origin.model_validate_json(layout.reading(name).read_bytes()).noting(notes)
-    options.note_unwatched(params.fit.encoders)
-    _keep(fit_clusters(tables.read("clusters", layout.table(layout.CLUSTERS, name)), params, origin), layout.MODEL)
+    project.note_unwatched(params.fit.encoders)
+    clusters = tables.read("clusters", layout.of_setting(layout.CLUSTERS, name)).filter(part="sample")
+    _keep(fit_clusters(clusters, params, origin), layout.MODEL)
 
 
 @options.reads_a_file()

@@ -15,7 +15,7 @@ def init(
     how: options.HowToRead,
     folder: Annotated[Path, typer.Option("--dir", metavar="DIR", help="The project's folder.")],
     data: Annotated[Path | None, typer.Argument(help="A labelled file. Without one, the project is the demo.")] = None,
-    preset: Annotated[Literal["demo"], typer.Option(help="The experiment to start from.")] = "demo",
+    preset: Annotated[Literal["demo", "paper"], typer.Option(help="The experiment to start from.")] = "demo",
     augment: options.Augmenters = None,
 ) -> None:
     """Start a git and DVC project that is ready for `dvc repro`."""
@@ -23,13 +23,17 @@ def init(
     from bagg.atomic import write_bytes
     from bagg.datasets.examples import check_classes
 
+    if data and preset != "demo":
+        raise InputError(
+            f"The preset {preset} has its own datasets.", "Leave the file out, and add it to params.yaml afterwards."
+        )
     if data:
         source = options.source(data, how)
         check_classes(options.read(source).examples)
         chosen, files = presets.own_data(source)
     else:
-        chosen, files = presets.demo()
-    files |= presets.pipeline_files(options.from_flags(None, augment, chosen))
+        chosen, files = presets.PRESETS[preset]()
+    files |= presets.pipeline_files(options.from_flags(None, augment, chosen), preset)
 
     present = [path for path in files if (folder / path).exists()]
     if differing := [str(path) for path in present if (folder / path).read_bytes() != files[path]]:

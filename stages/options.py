@@ -1,14 +1,11 @@
 """The arguments that several commands share, and the configuration that they add up to."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-
-from bagg import __version__, layout
-from bagg.errors import InputError, suggest
 
 from .terminal import log, warn
 
@@ -74,10 +71,13 @@ def source(path: Path, how: HowToRead) -> "Source":
 
 
 def read(source: "Source") -> "Reading":
-    """Reads a labelled file, and says how."""
     from bagg.datasets.labelled import read_labelled
 
-    reading = read_labelled(source)
+    return told(read_labelled(source))
+
+
+def told(reading: "Reading") -> "Reading":
+    """Says how a file was read."""
     log.info("%s", reading.summary)
     warn(reading.notes)
     return reading
@@ -94,24 +94,3 @@ def from_flags(settings: list[str] | None, augment: str | None = None, flags: Ma
     for method in built.augment.methods:
         links(method)
     return built
-
-
-def from_project() -> "Params":
-    from bagg import params
-
-    loaded = params.load(layout.PARAMS)
-    if not loaded.datasets:
-        raise InputError(f"{layout.PARAMS} names no dataset.", "Add one under `datasets`, with a `path`.")
-    for name in loaded.fit.datasets:
-        if name not in loaded.datasets:
-            raise InputError(f"fit.datasets names {name!r}, which is not a dataset.", suggest(name, loaded.datasets))
-    if layout.VERSION.is_file() and (pinned := layout.VERSION.read_text().strip()) != __version__:
-        warn([f"This is bagg {__version__}, but {layout.VERSION} says {pinned}. Update it to run every stage again."])
-    return loaded
-
-
-def note_unwatched(names: Iterable[str | None]) -> None:
-    """DVC sees a model's name change, but not the content of its folder."""
-    for name in sorted(set(filter(None, names))):
-        if Path(name).expanduser().exists():
-            warn([f"DVC does not watch {name}. If its content changes, run `dvc repro --force`."])

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any
 
 import typer
@@ -63,6 +64,7 @@ class _Handler(logging.Handler):
             redirect_stdout=False,
         )
         self.tasks: dict[str, progress.TaskID] = {}
+        self.began: dict[str, float] = {}
         self.told: dict[str, float] = {}
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -87,10 +89,11 @@ class _Handler(logging.Handler):
         """In a log file a bar cannot move, so long work gets a line now and then."""
         now = time.monotonic()
         if not done:
-            self.told[work] = now
+            self.began[work] = self.told[work] = now
         elif now - self.told[work] > 15:
             self.told[work] = now
-            self.console.print(f"{work}: {done / total:.0%}")
+            left = timedelta(seconds=round((now - self.began[work]) * (total - done) / done))
+            self.console.print(f"{work}: {done / total:.0%}, about {left} left")
 
 
 @contextmanager

@@ -1,22 +1,45 @@
+from typing import Annotated
+
+import typer
+
 from bagg import layout
+from bagg.errors import count
 
-from . import options
+from . import project
 
 
-def train() -> None:
+def train(
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only count the fits to make and the sentences to translate.")
+    ] = False,
+) -> None:
     """Train baseline, standard and BAGG on every split, and keep their predictions."""
-    import polars as pl
-
-    from bagg.atomic import write_json
     from bagg.datasets import tables
+    from bagg.study import settings
 
-    params, splits = options.from_project(), tables.read("splits", layout.SPLITS)
-    clusters = {name: tables.read("clusters", layout.table(layout.CLUSTERS, name)) for name in params.datasets}
+    if dry_run:
+        return _count_the_work()
+    study, splits = settings(project.load()), tables.read("splits", layout.SPLITS)
+    clusters = project.clusters(study)
+    project.note_unwatched(name for setting in study for name in setting.params.train.encoders)
 
-    options.note_unwatched(params.train.encoders)
+    from bagg.training.grid import plan, run_grid
 
-    from bagg.training.grid import run_grid
+    grid = run_grid([cell for setting in study for cell in plan(setting, clusters[setting.clusters], splits)])
+    tables.write("predictions", grid.predictions, layout.PREDICTIONS)
+    tables.write("fits", grid.fits, layout.FITS)
+    return None
 
-    grids = {name: run_grid(name, table, splits.filter(setting=name), params) for name, table in clusters.items()}
-    tables.write("predictions", pl.concat(grid.predictions for grid in grids.values()), layout.PREDICTIONS)
-    write_json(layout.TIMES, {name: grid.seconds for name, grid in grids.items()})
+
+def _count_the_work() -> None:
+    from bagg.datasets.public import read_dataset
+    from bagg.forecast import forecast
+
+    params = project.load()
+    found = forecast(params, {name: read_dataset(dataset).examples for name, dataset in params.datasets.items()})
+    left = "" if found.fits_left is None else f": {found.fits_left:,} still to make"
+    typer.echo(f"{count(found.fits, 'fit')} in {count(found.settings, 'setting')}{left}.")
+    routes = ", ".join(f"{route}: {sentences:,}" for route, sentences in found.sentences.items() if sentences)
+    typer.echo(
+        f"{count(sum(found.sentences.values()), 'sentence')} to translate" + (f" ({routes})." if routes else ".")
+    )

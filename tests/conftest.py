@@ -1,6 +1,7 @@
 import csv
 import os
 import re
+import shutil
 import sys
 from collections import Counter
 from pathlib import Path
@@ -29,7 +30,8 @@ def isolated(tmp_path, monkeypatch):
     """A folder and a store of the test's own, exact arithmetic, and no way to reach the real Google."""
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
-    monkeypatch.delenv("GOOGLE_TRANSLATE_API_KEY", raising=False)
+    for name in ("GOOGLE_TRANSLATE_API_KEY", "BAGG_SCHEDULER"):
+        monkeypatch.delenv(name, raising=False)
     machine = {"CACHE": tmp_path / "cache", "DEVICE": "cpu", "PRECISION": "fp32", "WORKERS": 1, "GOOGLE_URL": "none"}
     for name, value in machine.items():
         monkeypatch.setenv(f"BAGG_{name}", str(value))
@@ -83,3 +85,22 @@ def shared():
     if not (folder / "files").is_dir():
         pytest.skip("BAGG_SHARED does not name the folder of outside files")
     return folder
+
+
+@pytest.fixture
+def browser():
+    """Opens a file in Chromium at some width, and gives the page and the addresses that it asked for."""
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
+        pytest.skip("no Chromium on the PATH")
+
+    def open_page(path, width):
+        page, fetched = window.new_page(viewport={"width": width, "height": 700}), []
+        page.on("request", lambda request: fetched.append(request.url))
+        page.goto(Path(path).resolve().as_uri())
+        return page, fetched
+
+    with sync_playwright() as playwright:
+        window = playwright.chromium.launch(executable_path=chromium)
+        yield open_page

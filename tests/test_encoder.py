@@ -35,8 +35,7 @@ def trained(encoder, few, **options):
     return learner.model.predict([text for text, _ in few[::3]] + ["transfer to another country " * 40])
 
 
-@pytest.mark.parametrize("kind", ARCHITECTURES)
-def test_remembering_the_frozen_layers_changes_nothing(kind, tiny_encoder, few, monkeypatch):
+def random_encoder(kind, tiny_encoder):
     tokenizer = AutoTokenizer.from_pretrained(tiny_encoder)
     pad = 1 if kind == "mpnet" else 0
     config = AutoConfig.for_model(
@@ -44,6 +43,12 @@ def test_remembering_the_frozen_layers_changes_nothing(kind, tiny_encoder, few, 
     )
     AutoModel.from_config(config).save_pretrained(kind)
     tokenizer.save_pretrained(kind)
+    return kind
+
+
+@pytest.mark.parametrize("kind", ARCHITECTURES)
+def test_remembering_the_frozen_layers_changes_nothing(kind, tiny_encoder, few, monkeypatch):
+    random_encoder(kind, tiny_encoder)
     options = {"layers": None if kind == "albert" else 2, "readouts": list(RULES)}  # ALBERT's layers are one
     fast = trained(kind, few, **options)
     monkeypatch.setattr(encoder_module, "MAX_REMEMBERED_BYTES", 0)
@@ -56,7 +61,7 @@ def test_the_frozen_layers_run_only_once(tiny_encoder, few):
     encoder.prepare(texts, layers=2)
     ran = set()
     for n, layer in enumerate(encoder.network.encoder.layer):
-        layer.register_forward_hook(lambda *_, n=n: ran.add(n))
+        layer.output.register_forward_hook(lambda *_, n=n: ran.add(n))
     encoder(texts)
     assert ran == {2, 3}
 
@@ -90,3 +95,17 @@ def test_a_folder_without_a_tokenizer_is_refused(tiny_encoder):
     AutoModel.from_pretrained(tiny_encoder).save_pretrained("bare")
     with pytest.raises(BaggError, match="save_pretrained on both"):
         Encoder.load("bare", ["mean"], None)
+
+
+@pytest.mark.parametrize("readouts", [["first"], list(RULES)])
+@pytest.mark.parametrize("kind", ["bert", "roberta"])
+def test_leaving_out_the_padding_changes_neither_features_nor_gradients(kind, readouts, tiny_encoder, few):
+    encoder = Encoder.load(random_encoder(kind, tiny_encoder), readouts, None)
+    assert encoder.unpadded
+    found = []
+    for encoder.unpadded in (True, False):
+        features = encoder([text for text, _ in few[::4]] + ["card " * 100])
+        features[:, ::3].sum().backward()
+        found.append([features, *(weight.grad for weight in encoder.parameters() if weight.grad is not None)])
+        encoder.zero_grad()
+    torch.testing.assert_close(*found, atol=1e-3, rtol=1e-3)

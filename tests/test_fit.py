@@ -5,7 +5,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
 from scipy.stats import binomtest
 
 from bagg import BaggClassifier
@@ -205,17 +204,11 @@ def test_an_encoder_that_cannot_be_had_is_named(few):
     assert not Path("model").exists()
 
 
-def test_the_report_in_a_browser_shows_users_text_as_text(tiny_encoder, few):
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("no Chromium on the PATH")
+def test_the_report_in_a_browser_shows_users_text_as_text(tiny_encoder, few, browser):
     hostile = "<script>document.title='run'</script><img src=x.png>" + "w" * 90
     metrics, _ = fit([(text, hostile if n < 12 else label) for n, (text, label) in enumerate(few)], tiny_encoder)
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page(viewport={"width": 360, "height": 700})
-        fetched = []
-        page.on("request", lambda request: fetched.append(request.url))
-        page.goto(Path("model/report.html").resolve().as_uri())
-        assert f"Expect {metrics['accuracy']['estimate']:.0%}" in page.inner_text(".verdict")
-        assert hostile in page.inner_text("body")
-        assert (page.title(), page.locator("script, img").count(), len(fetched)) == ("bagg report", 0, 1)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page, fetched = browser("model/report.html", 360)
+    assert f"Expect {metrics['accuracy']['estimate']:.0%}" in page.inner_text(".verdict")
+    assert hostile in page.inner_text("body")
+    assert (page.title(), page.locator("script, img").count(), len(fetched)) == ("bagg report", 0, 1)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360

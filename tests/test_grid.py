@@ -4,25 +4,29 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from sklearn.metrics import f1_score
 
 from bagg import params
 from bagg.augment.run import augment_all
 from bagg.datasets import clusters
 from bagg.datasets.examples import Labelled, to_examples
 from bagg.datasets.splits import draw_sample, draw_splits
-from bagg.evaluation import comparison
-from bagg.training import grid, loop
+from bagg.study import Setting
+from bagg.training import grid, loop, workers
 from bagg.training.arms import arms
 
 
-def study(rows, encoder, **settings):
+def cells_of(rows, encoder, **settings):
     options = params.build({"train.encoder": encoder, "train.updates": 40, "prepare.repeats": 3, **settings})
     examples, _ = to_examples([Labelled(n, *row) for n, row in enumerate(rows)])
     sample, _ = draw_sample(examples, options.prepare, options.seed)
     table = clusters.merge(sample, {r.method: r.table() for r in augment_all(sample["text"].to_list(), options)})
     splits = draw_splits("data", sample, options.prepare, options.seed)
-    return table, grid.run_grid("data", table, splits, options).predictions
+    return table, list(grid.plan(Setting("data", {}, options), table, splits))
+
+
+def study(rows, encoder, **settings):
+    table, cells = cells_of(rows, encoder, **settings)
+    return table, grid.run_grid(cells).predictions
 
 
 def test_three_augmenters_make_the_papers_eight_arms():
@@ -38,7 +42,7 @@ def test_no_test_example_or_variant_of_one_reaches_the_loop(tiny_encoder, few, m
 
     def watched(model, batches, *rest):
         seen.append({text for batch in batches for cluster in batch for text in cluster.views})
-        fine_tune(model, batches, *rest)
+        return fine_tune(model, batches, *rest)
 
     monkeypatch.setattr(loop, "fine_tune", watched)
     table, predictions = study(
@@ -60,31 +64,14 @@ def test_true_labels_are_learnt_and_random_ones_score_at_chance(tiny_encoder, ba
         _, predictions = study(
             zip(texts, given, strict=True), tiny_encoder, **{"train.head": "probe", "train.updates": 10}
         )
-        return comparison.summarise(comparison.score_runs(predictions))["accuracy"]
+        return predictions.group_by("arm").agg(right=(pl.col("target") == pl.col("prediction")).mean())["right"]
 
     assert accuracies(labels).min() > 0.6
     assert (accuracies(random.Random(0).sample(labels, len(labels))) - 0.25).abs().max() < 0.12
 
 
-def test_worker_processes_give_the_same_predictions(tiny_encoder, few, monkeypatch):
-    _, alone = study(few, tiny_encoder, **{"train.updates": 3})
-    monkeypatch.setenv("BAGG_WORKERS", "2")
-    monkeypatch.setenv("BAGG_CACHE", "another")
-    assert study(few, tiny_encoder, **{"train.updates": 3})[1].equals(alone)
-
-
-def test_scores_are_scikit_learns_and_unequal_training_is_called_unfair(tiny_encoder, few):
-    _, predictions = study(few, tiny_encoder, **{"train.epochs": 1})
-    runs = comparison.score_runs(predictions)
-    for run in runs.iter_rows(named=True):
-        rows = predictions.filter(arm=run["arm"], repeat=run["repeat"])
-        assert run["accuracy"] == pytest.approx((rows["target"] == rows["prediction"]).mean())
-        assert run["macro_f1"] == pytest.approx(f1_score(rows["target"], rows["prediction"], average="macro"))
-    assert "favours those trained for longer" in comparison.as_markdown(comparison.summarise(runs), [])
-
-
 def test_the_grid_makes_only_missing_fits_and_never_reuses_a_stale_one(tiny_encoder, few, monkeypatch):
-    made, carry_out = [], grid.carry_out
+    made, carry_out = [], workers.carry_out
 
     def counted(run):
         if len(made) == stop_after:
@@ -97,7 +84,7 @@ def test_the_grid_makes_only_missing_fits_and_never_reuses_a_stale_one(tiny_enco
         study(rows, encoder, **{"train.updates": 1, "prepare.repeats": 2, **settings})
         return len(made)
 
-    monkeypatch.setattr(grid, "carry_out", counted)
+    monkeypatch.setattr(workers, "carry_out", counted)
     encoder, stop_after = str(shutil.copytree(tiny_encoder, "encoder")), 4
     with pytest.raises(KeyboardInterrupt):
         fits()
@@ -106,5 +93,6 @@ def test_the_grid_makes_only_missing_fits_and_never_reuses_a_stale_one(tiny_enco
     assert fits(**{"augment.methods": ["eda", "swap"]}) == 6  # two arms of swap, and the combined one
     assert fits(**{"augment.alpha": 0.4}) == 4  # all but the baseline
     assert [fits(**{"train.learning_rate": 1e-3}), fits([(few[0][0], few[-1][1]), *few[1:]])] == [6, 6]
+    assert fits(**{"train.pool.attend": "learned"}) == 2  # only BAGG pools
     Path(encoder, "config.json").write_text(Path(encoder, "config.json").read_text().replace("gelu", "relu"))
     assert fits() == 6

@@ -40,7 +40,7 @@ def test_pooling_is_its_formula(of, attend):
 
 def test_fixed_weights_and_two_levels_become_shares():
     views = [{"method": method, "text": "x"} for method in ("original", "eda", "eda", "eda", "eda", "t5", "t5")]
-    table = pl.DataFrame({"example_id": ["id"], "views": [views], "target": ["a"], "group": ["g"]})
+    table = pl.DataFrame({"example_id": ["id"], "views": [views], "target": ["a"], "group": ["g"], "part": ["sample"]})
 
     def shares(**options):
         return to_clusters(table, ["eda", "t5"], Pool(**options))["id"].shares
@@ -51,10 +51,10 @@ def test_fixed_weights_and_two_levels_become_shares():
 
 def test_attention_is_learnt_afresh_in_each_fit(tiny_encoder, few):
     examples = [Cluster((text, "the"), n // 12) for n, (text, _) in enumerate(few)]
-    learner = Learner(Train(encoder=tiny_encoder, updates=4), "abc", examples, pool=Pool(attend="learned"))
+    learner = Learner(Train(encoder=tiny_encoder, updates=4), "abc", examples)
     queries = []
     for _ in range(2):
-        learner.fit(examples, "bagg", 0)
+        learner.fit(examples, "bagg", 0, pool=Pool(attend="learned"))
         queries.append(learner.model.pooling.query.detach().clone())
     assert queries[0].any()
     assert torch.equal(*queries)

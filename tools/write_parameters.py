@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from bagg.config import Params, Route, Source, Training
+from bagg.config import Dataset, Params, Route, Training
 from bagg.machine import Machine
 
 PAGE = Path(__file__).parents[1] / "docs/parameters.md"
@@ -36,7 +36,7 @@ def sections(prefix: str, model: type[BaseModel]) -> Iterator[str]:
         if isinstance(field.default, BaseModel):
             inner.append((f"{key}.", type(field.default)))
         elif key == "datasets":
-            inner.append(("datasets.NAME.", Source))
+            inner.append(("datasets.NAME.", Dataset))
         else:  # a field that only changes its default keeps the meaning that it inherits
             rows.append(row(key, field, field.description or Training.model_fields[name].description))
     yield "\n".join([f"## {prefix.rstrip('.') or 'Top level'}\n\n{model.__doc__}\n\n{HEADER}", *rows])

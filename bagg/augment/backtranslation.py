@@ -65,7 +65,7 @@ def _augmenter(name: str, augment: Augment, options: Opus, expand: Callable[[str
     beam = max(options.beam, -(-wanted // len(routes)))
     cut = partial(pieces, language=augment.language)
     recipes = [
-        Recipe(f"{name} {route.pivot}", _settings(route, beam), partial(round_trips, route, beam), cut)
+        Recipe(f"{name} {route.pivot}", _settings(route, beam), partial(round_trips, route, beam), cut, translates=True)
         for route in routes
     ]
     return Augmenter(recipes[:wanted], wanted)
@@ -92,7 +92,7 @@ def round_trips(route: Route, beam: int, texts: list[str]) -> Iterator[Outputs]:
         translators.Translator(
             tokenizer,
             prefix,
-            translators.ctranslate2_engine(model, tokenizer, here.cache.expanduser(), here.workers)
+            translators.ctranslate2_engine(model, tokenizer, here.cache, here.workers)
             if device == "cpu"
             else translators.GenerateEngine(model, tokenizer, device),
         )

@@ -35,6 +35,7 @@ def google(params: Params) -> Augmenter:
             {"method": "google", "revision": REVISION, "language": language, "pivot": pivot},
             partial(_round_trips, language, pivot),
             partial(pieces, language=language),
+            translates=True,
         )
         for pivot in pivots
     ]

@@ -23,6 +23,7 @@ class Recipe:
     settings: Mapping[str, object]  # everything that changes the output
     compute: Callable[[list[str]], Iterator[Outputs]]  # yields as it goes; loads its models only when called
     pieces: Callable[[str], list[Span]] = whole  # the parts of a text that are rewritten and stored one by one
+    translates: bool = False  # and is therefore slow or costly
 
     @property
     def key(self) -> str:

@@ -35,8 +35,8 @@ class Augmented:
     reused: int
     rejected: Counter[str]
 
-    def table(self) -> pl.DataFrame:
-        return tables.build("accepted", sorted(self.variants.items()))
+    def table(self, setting: str = "") -> pl.DataFrame:
+        return tables.build("accepted", [(setting, *row) for row in sorted(self.variants.items())])
 
     def summary(self) -> str:
         reasons = ", ".join(f"{times:,} {reason}" for reason, times in self.rejected.most_common())

@@ -1,16 +1,52 @@
 """A project's shards, which DVC carries, and their traffic with the machine's store, which DVC cannot touch."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
+
+import polars as pl
 
 from bagg.augment import backtranslation, google
+from bagg.augment.methods import chain
 from bagg.augment.recipe import whole
 from bagg.augment.run import Augmented, augment_with
 from bagg.augment.store import Store
 from bagg.augment.supply import Supply
 from bagg.config import Params
-from bagg.hashing import text_id
+from bagg.datasets import tables
+from bagg.hashing import digest, text_id
+from bagg.study import Setting
+
+Samples = Sequence[tuple[Setting, pl.DataFrame]]
+
+
+def augment_for_study(samples: Samples, method: str, shards: Path) -> tuple[pl.DataFrame, dict[str, Any]]:
+    """The accepted variants for each setting, and an account of them that does not depend on what was in store."""
+    accepted, results, recipes = [tables.build("accepted", [])], [], set[str]()
+    shards.mkdir(parents=True, exist_ok=True)
+    for params, texts in texts_by_recipe(samples, method):
+        result = augment_for_project([text for each in texts.values() for text in each], method, params, shards)
+        accepted += [result.table(name).filter(pl.col("original").is_in(each)) for name, each in texts.items()]
+        results.append(result)
+        recipes |= {recipe.key for link in chain(method, params) for recipe in link.recipes}
+    return pl.concat(accepted), {
+        "texts": sum(len(result.variants) for result in results),
+        "variants": sum(len(found) for result in results for found in result.variants.values()),
+        "rejected": dict(sum((result.rejected for result in results), Counter[str]()).most_common()),
+        "recipes": sorted(recipes),
+    }
+
+
+def texts_by_recipe(samples: Samples, method: str) -> list[tuple[Params, dict[str, list[str]]]]:
+    """The texts of each setting. Those that are augmented alike come together, so that a translator loads once."""
+    alike: dict[str, tuple[Params, dict[str, list[str]]]] = {}
+    for setting, examples in samples:
+        if method in (augment := setting.params.augment).methods:
+            key = digest(setting.params.seed, augment.model_dump(exclude={"methods", "unseen"}))
+            wanted = examples if augment.unseen else examples.filter(part="sample")
+            alike.setdefault(key, (setting.params, {}))[1][setting.clusters] = wanted["text"].to_list()
+    return list(alike.values())
 
 
 def augment_for_project(texts: Sequence[str], method: str, params: Params, shards: Path) -> Augmented:
@@ -18,7 +54,6 @@ def augment_for_project(texts: Sequence[str], method: str, params: Params, shard
     shared, supply = Store(shards), Supply(Store.of_machine())
     supply.store.take_in(shared.read())
     result = augment_with(texts, method, params, supply)
-    shards.mkdir(parents=True, exist_ok=True)
     shared.take_in(supply.handed_out())
     return result
 

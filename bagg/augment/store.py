@@ -34,7 +34,7 @@ class Store:
 
     @classmethod
     def of_machine(cls) -> Self:
-        return cls(machine().cache.expanduser() / "variants")
+        return cls(machine().cache / "variants")
 
     def shards(self, recipe: str | None = None) -> list[Path]:
         return sorted(self.root.glob(f"{digest(recipe) if recipe else '*'}/[!.]*.parquet"))

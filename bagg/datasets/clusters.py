@@ -16,7 +16,7 @@ def merge(examples: pl.DataFrame, accepted: Mapping[str, pl.DataFrame]) -> pl.Da
     views = [examples.select("example_id", views=view("original", pl.col("text")))]
     for method, table in accepted.items():
         joined = examples.join(table, left_on="text", right_on="original", maintain_order="left")
-        if len(joined) < len(examples):
+        if len(joined.filter(part="sample")) < len(examples.filter(part="sample")):
             raise InputError(f"The {method} variants are those of other examples.", "Run `dvc repro` to renew them.")
         variants = joined.select("example_id", "variants").explode("variants").drop_nulls()
         views.append(variants.select("example_id", views=view(method, pl.col("variants"))))

@@ -48,7 +48,8 @@ def to_examples(rows: Sequence[Labelled]) -> tuple[pl.DataFrame, list[str]]:
     plain = (" ".join(unicodedata.normalize("NFC", row.text).split()) for row in rows)
     ids = [digest(text, None, label) for text, label in zip(plain, labels, strict=True)]
     records = zip(ids, rows, _groups(rows, ids), labels, strict=True)
-    return tables.build("examples", [(id_, row.text, None, group, label) for id_, row, group, label in records]), notes
+    examples = [(id_, row.text, None, group, label, None) for id_, row, group, label in records]
+    return tables.build("examples", examples), notes
 
 
 def _one_spelling(written: Counter[str]) -> tuple[dict[str, str], list[str]]:

@@ -31,7 +31,10 @@ class Reading:
 
 
 def read_labelled(source: Source) -> Reading:
-    table = open_table(source)
+    return labelled_rows(open_table(source), source)
+
+
+def labelled_rows(table: Table, source: Source) -> Reading:
     text, label, group = _choose_columns(table, source)
     places = [table.columns.index(name) for name in (text, label, group) if name]
     rows, dropped = [], defaultdict(list)

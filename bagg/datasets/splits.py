@@ -13,6 +13,8 @@ from bagg.datasets.examples import check_classes, distinct, lone_classes
 from bagg.errors import InputError, count, suggest
 from bagg.hashing import digest
 
+FEWEST_UNSEEN = 30  # fewer would say less than the test rows do
+
 
 class _Unit(NamedTuple):
     """A group of examples, which goes to one side as a whole."""
@@ -23,6 +25,35 @@ class _Unit(NamedTuple):
 
 def draw_sample(examples: pl.DataFrame, prepare: Prepare, seed: int) -> tuple[pl.DataFrame, list[str]]:
     """The examples of the study, and a note on every row that is not among them."""
+    ranked, notes = _in_order_of_drawing(examples, prepare, seed)
+    if prepare.size and prepare.size > len(ranked):
+        notes.append(f"prepare.size is {prepare.size:,}, but only {len(ranked):,} examples remain: using them all.")
+    sample = ranked.head(prepare.size or len(ranked)).sort("example_id").with_columns(part=pl.lit("sample"))
+    return sample, notes + check_classes(sample)
+
+
+def draw_for_study(examples: pl.DataFrame, prepare: Prepare, seed: int) -> tuple[pl.DataFrame, list[str]]:
+    """The sample and then the unseen rows, told apart by their `part`."""
+    sample, notes = draw_sample(examples, prepare, seed)
+    unseen = _draw_unseen(examples, sample, prepare, seed)
+    if len(unseen) < min(prepare.unseen, FEWEST_UNSEEN):
+        notes.append(f"Only {count(len(unseen), 'example')} lie outside the sample: scoring on the test rows alone.")
+        unseen = unseen.clear()
+    return pl.concat([sample, unseen]), notes
+
+
+def _draw_unseen(examples: pl.DataFrame, sample: pl.DataFrame, prepare: Prepare, seed: int) -> pl.DataFrame:
+    """Examples that share no group with the sample or with each other, and so are independent trials."""
+    if not prepare.unseen:
+        return sample.clear()
+    taken = sample["group"].to_list()
+    outside = _in_order_of_drawing(examples, prepare, seed)[0].filter(~pl.col("group").is_in(taken))
+    # From the far end of the order, so that samples of different sizes are scored on the same rows.
+    unseen = outside.unique("group", keep="first", maintain_order=True).tail(prepare.unseen)
+    return unseen.sort("example_id").with_columns(part=pl.lit("unseen"))
+
+
+def _in_order_of_drawing(examples: pl.DataFrame, prepare: Prepare, seed: int) -> tuple[pl.DataFrame, list[str]]:
     kept, notes = distinct(examples)
     words = pl.col("text").str.count_matches(r"\S+")
     sized = kept.filter(words.is_between(prepare.min_words, prepare.max_words or words))
@@ -30,12 +61,9 @@ def draw_sample(examples: pl.DataFrame, prepare: Prepare, seed: int) -> tuple[pl
     for reason, dropped in (("length", len(kept) - len(sized)), ("class", len(sized) - len(chosen))):
         if dropped:
             notes.append(f"Left out {count(dropped, 'example')} by the {reason} filter.")
-    if prepare.size and prepare.size > len(chosen):
-        notes.append(f"prepare.size is {prepare.size:,}, but only {len(chosen):,} examples remain: using them all.")
     # The lowest hashes: one more row changes at most one member, and a larger sample holds the smaller.
     ranks = pl.Series([digest(seed, fold(text)) for text in chosen["text"]], dtype=pl.String)
-    sample = chosen.sort(ranks, "example_id").head(prepare.size or len(chosen)).sort("example_id")
-    return sample, notes + check_classes(sample)
+    return chosen.sort(ranks, "example_id"), notes
 
 
 def _classes(examples: pl.DataFrame, wanted: int | Sequence[str] | None) -> list[str]:
@@ -50,10 +78,12 @@ def _classes(examples: pl.DataFrame, wanted: int | Sequence[str] | None) -> list
 
 
 def draw_splits(setting: str, examples: pl.DataFrame, prepare: Prepare, seed: int) -> pl.DataFrame:
+    sample, unseen = examples.filter(pl.col("part").ne_missing("unseen")), examples.filter(part="unseen")
     rows = []
     for repeat in range(prepare.repeats):
-        held_out = _hold_out(examples, prepare.test_share, digest(seed, repeat))
-        rows += [(setting, repeat, id_, "test" if id_ in held_out else "train") for id_ in examples["example_id"]]
+        held_out = _hold_out(sample, prepare.test_share, digest(seed, repeat))
+        rows += [(setting, repeat, id_, "test" if id_ in held_out else "train") for id_ in sample["example_id"]]
+        rows += [(setting, repeat, id_, "unseen") for id_ in unseen["example_id"]]
     return tables.build("splits", rows)
 
 

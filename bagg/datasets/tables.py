@@ -13,17 +13,28 @@ from bagg.errors import BaggError, InputError
 FORMAT_VERSION = 1
 _TEXT = pl.String()
 
-_EXAMPLE = dict.fromkeys(("example_id", "text", "text_b", "group", "target"), _TEXT)
+_EXAMPLE = dict.fromkeys(("example_id", "text", "text_b", "group", "target", "part"), _TEXT)
 _VIEW = pl.Struct(dict.fromkeys(("method", "text", "text_b"), _TEXT))
-_RUN = {"setting": _TEXT, "arm": _TEXT, "repeat": pl.Int32(), "updates": pl.Int32()}
+_RUN = {"setting": _TEXT, "arm": _TEXT, "repeat": pl.Int32()}
 
 SCHEMAS: Mapping[str, Mapping[str, pl.DataType]] = {
     "examples": _EXAMPLE,
     "splits": {"setting": _TEXT, "repeat": pl.Int32(), "example_id": _TEXT, "role": _TEXT},
     "variants": {"text_id": _TEXT, "recipe": _TEXT, "index": pl.Int32(), "text": _TEXT},
-    "accepted": {"original": _TEXT, "variants": pl.List(_TEXT)},
+    "accepted": {"setting": _TEXT, "original": _TEXT, "variants": pl.List(_TEXT)},
     "clusters": {**_EXAMPLE, "views": pl.List(_VIEW)},
-    "predictions": {**_RUN, "example_id": _TEXT, "target": _TEXT, "prediction": _TEXT, "scores": pl.List(pl.Float32)},
+    "predictions": {
+        **_RUN,
+        **dict.fromkeys(("role", "example_id", "target", "prediction"), _TEXT),
+        "scores": pl.List(pl.Float32),
+    },
+    "fits": {
+        **_RUN,
+        "key": _TEXT,
+        "losses": pl.List(pl.Float32),
+        "seconds": pl.Float64(),
+        **dict.fromkeys(("device", "software"), _TEXT),
+    },
 }
 
 

@@ -1,18 +1,66 @@
-"""The report: one HTML file that needs no other, and runs no script."""
+"""The reports of a fit and of a study. Each is one HTML file that needs no other, and runs no script."""
 
-from collections.abc import Mapping
+import json
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from bagg.config import Params
+from bagg.evaluation import exhibits
+from bagg.evaluation.comparison import headline
 from bagg.evaluation.estimate import verdict
+from bagg.evaluation.summary import Section
+
+
+def fit_report(figures: Mapping[str, Any]) -> str:
+    return _render("fit.html", **figures, verdict=verdict(figures))
+
+
+def study_report(
+    sections: Sequence[Section], clusters: Mapping[str, pl.DataFrame], accounts: Mapping[str, Any], params: Params
+) -> str:
+    """`accounts` has what each augmenter made and rejected."""
+    datasets: defaultdict[str, list[Section]] = defaultdict(list)
+    for section in sections:
+        datasets[section.results[0].setting.dataset].append(section)
+    first_tables = {name: clusters[own[0].results[0].setting.clusters] for name, own in datasets.items()}
+    return _render(
+        "study.html",
+        headline=headline([each for section in sections for each in section.comparisons]),
+        sections=sections,
+        datasets=datasets,
+        arms=list(dict.fromkeys(result.arm for section in sections for result in section.results)),
+        curves=exhibits.curves,
+        confusion=exhibits.confusion,
+        clusters={name: exhibits.some_clusters(table) for name, table in first_tables.items()},
+        accounts=accounts,
+        provenance=_provenance(sections, params),
+    )
+
+
+def _provenance(sections: Sequence[Section], params: Params) -> dict[str, str]:
+    results = [result for section in sections for result in section.results]
+    used: defaultdict[str, set[str]] = defaultdict(set)
+    for result in results:
+        used["seed"].add(str(result.setting.params.seed))
+        for device, software in result.fits.select("device", "software").unique().rows():
+            for name, value in {"device": device, **json.loads(software)}.items():
+                used[name].add(value)
+    given = params.model_dump(mode="json", by_alias=True, include={"prepare", "augment", "train", "grid"})
+    return {
+        **{name: "; ".join(sorted(values)) for name, values in used.items()},
+        **{name: json.dumps(value, ensure_ascii=False) for name, value in given.items()},
+    }
 
 
 def _percent(share: float | None) -> str:
     return "n/a" if share is None else f"{share:.0%}"
 
 
-def fit_report(figures: Mapping[str, Any]) -> str:
+def _render(name: str, /, **values: object) -> str:
     templates = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -21,4 +69,4 @@ def fit_report(figures: Mapping[str, Any]) -> str:
         lstrip_blocks=True,
     )
     templates.filters["percent"] = _percent
-    return templates.get_template("fit.html").render(figures, verdict=verdict(figures))
+    return templates.get_template(name).render(values)

@@ -17,6 +17,18 @@ def choose_device() -> str:
     return wanted
 
 
+def usable_devices() -> list[str]:
+    """Every GPU, unless one is named."""
+    chosen = choose_device()
+    return [f"cuda:{n}" for n in range(torch.cuda.device_count())] if chosen == "cuda" else [chosen]
+
+
+def describe_device() -> str:
+    device = torch.device(choose_device())
+    name = torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU"
+    return f"{name}, {'bf16' if uses_bf16(device) else 'fp32'}"
+
+
 def uses_bf16(device: torch.device) -> bool:
     """By default only hardware counts: emulated bf16 is several times slower than fp32."""
     if (wanted := machine().precision) != "auto":

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,11 +13,12 @@ from torch.nn.utils.rnn import pad_sequence
 
 from bagg import hub
 from bagg.config import Readout
-from bagg.errors import InputError
+from bagg.errors import InputError, first_line
+from bagg.model import unpadded
 from bagg.model.device import choose_device, uses_bf16
 from bagg.model.frozen import Stack
 from bagg.model.readouts import RULES, Places
-from bagg.model.tokens import CPU_PACKING, GPU_PACKING, Chunk, Chunker
+from bagg.model.tokens import CPU_PACKING, GPU_PACKING, UNPADDED_PACKING, Chunk, Chunker
 
 MAX_REMEMBERED_BYTES = 2**30
 
@@ -34,7 +36,11 @@ class Encoder(nn.Module):
             tokenizer, getattr(network.config, "max_position_embeddings", 512) - reserved, max_tokens
         )
         self.stack = Stack(network)
-        self.packing = CPU_PACKING
+        self.unpadded = unpadded.supports(network)
+        self.only_first = tuple(readouts) == ("first",)
+        on_cpu = UNPADDED_PACKING if self.unpadded else CPU_PACKING
+        self.packing = on_cpu if network.device.type == "cpu" else GPU_PACKING
+        self.bf16 = uses_bf16(network.device)
         self._chunks: dict[str, list[Chunk]] = {}
         self._cut = 0
         self._below_cut: dict[Chunk, Tensor] = {}
@@ -50,16 +56,13 @@ class Encoder(nn.Module):
                 network = AutoModel.from_pretrained(folder, dtype=torch.float32, trust_remote_code=False, **options)
             tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         except Exception as error:  # transformers, tokenizers and safetensors each have their own
-            reason = str(error).strip().partition("\n")[0].rstrip(".")
             raise InputError(
-                f"{name} cannot be loaded ({reason}).",
+                f"{name} cannot be loaded ({first_line(error)}).",
                 "Fetch it again, or choose an encoder that needs no remote code.",
             ) from error
         if network.config.is_encoder_decoder:
             raise InputError(f"{name} is an encoder-decoder model.", "Choose an encoder such as BERT, MiniLM or E5.")
-        encoder = cls(network, tokenizer, readouts, max_tokens).to(device).eval()
-        encoder.packing = CPU_PACKING if device == "cpu" else GPU_PACKING
-        return encoder
+        return cls(network.to(device), tokenizer, readouts, max_tokens).eval()
 
     def save(self, folder: Path) -> None:
         self.network.save_pretrained(folder)
@@ -82,28 +85,32 @@ class Encoder(nn.Module):
 
     def _read(self, chunks: Sequence[Chunk]) -> Tensor:
         """[chunks, readouts, width]: sums, not means, so that the chunks of one text simply add up."""
-        known = [self._below_cut[chunk] for chunk in chunks if chunk in self._below_cut]
-        if len(known) == len(chunks):
-            with self.stack.starting_at(self._cut, pad_sequence(known, batch_first=True)):
-                states = self._states(chunks)
-        else:
-            states = self._states(chunks)
-        places, sums = self._places(chunks), []
+        places, known = self._places(chunks), [self._below_cut[chunk] for chunk in chunks if chunk in self._below_cut]
+        below = pad_sequence(known, batch_first=True) if len(known) == len(chunks) else None
+        states = self._states(chunks, places.real, self._layers_read, below)
+        sums = []
         for rule in self.rules:
             weights = rule.weights(places).float().unsqueeze(1)  # [chunks, 1, tokens]
-            layers = [weights @ states[layer - self.depth - 1].float() for layer in rule.layers(self.depth)]
+            layers = [weights @ states[layer].float() for layer in rule.layers(self.depth)]
             sums.append(torch.stack(layers).sum(0))
         return torch.cat(sums, dim=1)
 
-    def _states(self, chunks: Sequence[Chunk]) -> Sequence[Tensor]:
-        """[chunks, tokens, width] for each layer that ran."""
-        device, pad = self.network.device, self.chunker.tokenizer.pad_token_id or 0
-        longest = max(len(chunk.ids) for chunk in chunks)
-        ids = torch.tensor([(*chunk.ids, *[pad] * (longest - len(chunk.ids))) for chunk in chunks], device=device)
-        mask = self._places(chunks).real.long()
-        with torch.autocast(device.type, torch.bfloat16, enabled=uses_bf16(device)):  # the weights stay in fp32
-            states: Sequence[Tensor] = self.network(ids, attention_mask=mask, output_hidden_states=True).hidden_states
-        return states
+    @property
+    def _layers_read(self) -> set[int]:
+        return {layer for rule in self.rules for layer in rule.layers(self.depth)}
+
+    def _states(
+        self, chunks: Sequence[Chunk], real: Tensor, layers: set[int], below: Tensor | None = None
+    ) -> dict[int, Tensor]:
+        """[chunks, tokens, width] after each of these layers. Given the states `below` the cut, it starts there."""
+        device, pad = real.device, self.chunker.tokenizer.pad_token_id or 0
+        ids = torch.tensor([(*c.ids, *[pad] * (real.shape[1] - len(c.ids))) for c in chunks], device=device)
+        start = 0 if below is None else self._cut
+        with torch.autocast(device.type, torch.bfloat16, enabled=self.bf16):  # the weights stay in fp32
+            if self.unpadded:
+                states = self.network.embeddings(ids) if below is None else below
+                return unpadded.states_after(layers, self.network, states, real, start, self.only_first)
+            return self.stack.states_after(layers, {"input_ids": ids, "attention_mask": real.long()}, start, below)
 
     def _places(self, chunks: Sequence[Chunk]) -> Places:
         sizes = torch.tensor([(len(chunk.ids), chunk.before, chunk.after) for chunk in chunks])
@@ -118,8 +125,7 @@ class Encoder(nn.Module):
         self._below_cut = {}
         self.stack.train_top(layers)
         if layers is not None:
-            lowest_read = min(min(rule.layers(self.depth)) for rule in self.rules)
-            self._cut = min(self.depth - layers, lowest_read - 1)
+            self._cut = min(self.depth - layers, min(self._layers_read) - 1)
             self._remember_below_cut(sorted({chunk for chunks in self._chunks.values() for chunk in chunks}))
 
     @torch.no_grad()
@@ -127,8 +133,18 @@ class Encoder(nn.Module):
         lengths = [len(chunk.ids) for chunk in chunks]
         if self._cut < 1 or 4 * self.width * sum(lengths) > MAX_REMEMBERED_BYTES:
             return
-        if not self.stack.can_start_at(self._cut, lambda: self._states(chunks[:1])):
+        if not self._can_start_at_cut(chunks[:1]):
             return
         for pack in self.packing.packs(lengths):
-            states = self.stack.input_of(self._cut, lambda: self._states([chunks[n] for n in pack]))  # noqa: B023
-            self._below_cut |= {chunks[n]: row[: lengths[n]] for n, row in zip(pack, states, strict=True)}
+            some = [chunks[n] for n in pack]
+            states = self._states(some, self._places(some).real, {self._cut})[self._cut]
+            self._below_cut |= {chunk: row[: len(chunk.ids)].clone() for chunk, row in zip(some, states, strict=True)}
+
+    def _can_start_at_cut(self, chunks: Sequence[Chunk]) -> bool:
+        """Tries it: a few architectures treat a layer differently by its place in the list."""
+        states = partial(self._states, chunks, self._places(chunks).real)
+        try:
+            resumed = states({self.depth}, states({self._cut})[self._cut])
+        except (IndexError, RuntimeError):
+            return False
+        return torch.equal(resumed[self.depth], states({self.depth})[self.depth])

@@ -1,7 +1,7 @@
 """Skips the work that the unchanging parts of a transformer would repeat at every step."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
@@ -42,23 +42,33 @@ class Stack:
         """Only in the layers that train: the others give the same states whether or not those were remembered."""
         self._trained.train()
 
-    def input_of(self, layer: int, run: Callable[[], object]) -> Tensor:
-        """The states that enter this layer during `run`, which goes no further."""
+    def states_after(
+        self, layers: set[int], inputs: Mapping[str, Tensor], start: int, below: Tensor | None
+    ) -> dict[int, Tensor]:
+        """Runs the network's own code. Given the states `below` the layer `start`, it leaves out the lower ones."""
+        depth = self._network.config.num_hidden_layers
+        if self._path and len(layers) == 1 and (only := min(layers)) < depth and below is None:
+            return {only: self._input_of(only, inputs)}
+        with nullcontext() if below is None else self._starting_at(start, below):
+            states = self._network(**inputs, output_hidden_states=True).hidden_states
+        return {layer: states[layer - depth - 1] for layer in layers}
 
-        def stop(module: nn.Module, inputs: tuple[Any, ...]) -> None:
-            raise _Reached(inputs[0])
+    def _input_of(self, layer: int, inputs: Mapping[str, Tensor]) -> Tensor:
+        """The states that enter this layer. The network goes no further."""
+
+        def stop(module: nn.Module, arguments: tuple[Any, ...]) -> None:
+            raise _Reached(arguments[0])
 
         try:
             with self._layers[layer].register_forward_pre_hook(stop):
-                run()
+                self._network(**inputs)
         except _Reached as reached:
             states: Tensor = reached.args[0]
             return states
         raise RuntimeError(f"layer {layer} never ran")
 
     @contextmanager
-    def starting_at(self, layer: int, states: Tensor) -> Iterator[None]:
-        """Within this block the network leaves out its lower layers, and feeds these states to the rest."""
+    def _starting_at(self, layer: int, states: Tensor) -> Iterator[None]:
         layers = self._layers
         self._network.set_submodule(self._path, layers[layer:])
         try:
@@ -66,15 +76,6 @@ class Stack:
                 yield
         finally:
             self._network.set_submodule(self._path, layers)
-
-    def can_start_at(self, layer: int, run: Callable[[], Sequence[Tensor]]) -> bool:
-        """Tries it: a few architectures treat a layer differently by its place in the list."""
-        whole = run()[-1]
-        try:
-            with self.starting_at(layer, self.input_of(layer, run)):
-                return torch.equal(run()[-1], whole)
-        except (IndexError, RuntimeError):
-            return False
 
 
 @contextmanager

@@ -61,3 +61,4 @@ class Packing(NamedTuple):
 
 
 CPU_PACKING, GPU_PACKING = Packing(padding=64, tokens=1024), Packing(padding=4096, tokens=32_768)
+UNPADDED_PACKING = Packing(padding=1024, tokens=2048)  # where only attention sees the padding

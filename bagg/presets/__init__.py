@@ -27,10 +27,10 @@ def _render(name: str, **values: object) -> bytes:
     return templates.get_template(f"{name}.jinja").render(layout=layout, **values).encode()
 
 
-def pipeline_files(params: Params, checkout: bool = False) -> dict[Path, bytes]:
+def pipeline_files(params: Params, preset: str = "demo", checkout: bool = False) -> dict[Path, bytes]:
     """A project's stages depend on the version of bagg; those of bagg's own checkout, on the source they run."""
     return {
-        layout.PARAMS: _render("params.yaml", params=params),
+        layout.PARAMS: _render("params.yaml" if preset == "demo" else f"{preset}.yaml", params=params),
         Path("dvc.yaml"): _render("dvc.yaml", checkout=checkout),
         Path(".dvc/config"): b"[core]\n    analytics = false\n    check_update = false\n",
         Path(".dvc/.gitignore"): b"/config.local\n/tmp\n/cache\n",
@@ -48,9 +48,19 @@ def demo() -> tuple[dict[str, object], dict[Path, bytes]]:
     settings = {
         "datasets.banking.path": (layout.RAW / DEMO_FILES[0]).as_posix(),
         "prepare.size": 100,
+        "prepare.unseen": 200,
         "augment.methods": ["eda", "t5"],
     }
     return settings, {layout.RAW / name: files(__package__).joinpath("demo", name).read_bytes() for name in DEMO_FILES}
+
+
+def paper() -> tuple[dict[str, object], dict[Path, bytes]]:
+    """Each dataset gets a folder for a local copy, which stays out of git: not all may be republished."""
+    folders = {layout.RAW / name / ".gitignore": IGNORE_ALL for name in ("amazon", "newsgroups", "litcovid")}
+    return {"augment.methods": ["eda", "opus", "google"]}, folders
+
+
+PRESETS = {"demo": demo, "paper": paper}
 
 
 def own_data(source: Source) -> tuple[dict[str, object], dict[Path, bytes]]:

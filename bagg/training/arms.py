@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from bagg.config import PLAIN, Pool
+from bagg.config import PLAIN, Params, Pool
+from bagg.errors import InputError, suggest
 from bagg.training.batching import Cluster, Method
 
 
@@ -24,8 +25,17 @@ def arms(augmenters: Sequence[str]) -> list[Arm]:
     return [Arm("baseline", "baseline", ()), *single, *combined]
 
 
+def arms_of(params: Params) -> list[Arm]:
+    every = {arm.name: arm for arm in arms(params.augment.methods)}
+    for name in params.train.arms or ():
+        if name not in every:
+            raise InputError(f"train.arms names {name!r}, which is not an arm of this study.", suggest(name, every))
+    return [arm for name, arm in every.items() if name in (params.train.arms or every)]
+
+
 def labels_of(table: pl.DataFrame) -> list[str]:
-    return sorted(set(table["target"]))
+    """Those that a model can learn. An unseen row may have another, which then counts as a mistake."""
+    return sorted(set(table.filter(part="sample")["target"]))
 
 
 def to_clusters(table: pl.DataFrame, augmenters: Collection[str], pool: Pool = PLAIN) -> dict[str, Cluster]:
@@ -37,5 +47,5 @@ def to_clusters(table: pl.DataFrame, augmenters: Collection[str], pool: Pool = P
             *((v["method"], v["text"]) for v in views if v["method"] in ("original", *augmenters)), strict=True
         )
         shares = tuple(pool.weights.get(name, 1) / (methods.count(name) if pool.two_level else 1) for name in methods)
-        clusters[id_] = Cluster(texts, target[label], group, uneven=shares if len(set(shares)) > 1 else ())
+        clusters[id_] = Cluster(texts, target.get(label, -1), group, uneven=shares if len(set(shares)) > 1 else ())
     return clusters

@@ -1,115 +1,114 @@
-"""Every arm on every split. The grid keeps predictions, not weights."""
+"""Every arm on every split of every setting. The grid keeps predictions, not weights."""
 
 import logging
-import multiprocessing
-import os
-import signal
-import threading
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from concurrent.futures.process import BrokenProcessPool
-from statistics import median
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass
 from typing import NamedTuple
 
 import polars as pl
-import psutil
-import torch
 
-from bagg import hub
-from bagg.config import Params, Train
+from bagg import __version__, hub
+from bagg.config import PLAIN, Training
 from bagg.datasets import tables
-from bagg.errors import BaggError, InputError, count, suggest
-from bagg.hashing import digest
+from bagg.errors import InputError, count, suggest
+from bagg.hashing import canonical, digest
 from bagg.machine import machine
-from bagg.model.device import choose_device
 from bagg.progress import tracker
-from bagg.training.arms import arms, labels_of, to_clusters
-from bagg.training.runs import Outcome, Records, Run, Shared, carry_out, learner_for
+from bagg.study import Setting
+from bagg.training.arms import arms_of, labels_of, to_clusters
+from bagg.training.runs import Outcome, Run, Shared, code_digest, recall, record, versions
+from bagg.training.workers import as_they_finish
 
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class Cell:
+    """A place in the grid. Several may have the same run, as when an axis does not touch the baseline."""
+
+    setting: str
+    arm: str
+    repeat: int
+    run: Run
+    tested: Sequence[tuple[str, str, str]]  # the role, id and label of each of the run's tests
+    software: str
+
+
 class Grid(NamedTuple):
     predictions: pl.DataFrame
-    seconds: dict[str, float]  # of one fit of each arm; apart, so that the same seed gives the same predictions file
+    fits: pl.DataFrame  # apart, since they hold times, and the same seed should give the same file of predictions
 
 
-def plan(clusters: pl.DataFrame, splits: pl.DataFrame, params: Params) -> list[Run]:
+def plan(setting: Setting, clusters: pl.DataFrame, splits: pl.DataFrame) -> Iterator[Cell]:
     """Within a repeat, the arms have the same split and the same seed."""
-    methods, pool = params.augment.methods, params.train.pool
-    if unknown := sorted(pool.weights.keys() - (known := ["original", *methods])):
-        raise InputError(f"train.pool.weights names {unknown[0]!r}, which is not enabled.", suggest(unknown[0], known))
-    shared = Shared(params.train, tuple(labels_of(clusters)), tuple(to_clusters(clusters, methods).values()))
-    runs = []
-    for arm in arms(methods):
-        of_arm = to_clusters(clusters, arm.augmenters, pool)
+    params, train = setting.params, setting.params.train
+    _check_pool(setting)
+    training = Training.model_validate(train.model_dump(include=set(Training.model_fields)))
+    shared = Shared(training, tuple(labels_of(clusters)), tuple(to_clusters(clusters, params.augment.methods).values()))
+    encoders = [hub.exact_identity(name) for name in train.encoders]
+    software = canonical({"bagg": __version__, **versions(), "encoder": ", ".join(encoders)})
+    common = digest(training.model_dump(), train.epochs, shared.labels, encoders, code_digest(), machine().precision)
+    label = dict(clusters.select("example_id", "target").iter_rows())
+    splits = splits.filter(setting=setting.sample)
+    for arm in arms_of(params):
+        pool = train.pool if arm.method == "bagg" or (arm.augmenters and train.pool.tests) else PLAIN
+        whole = to_clusters(clusters, arm.augmenters, pool)
+        alone = whole if pool.tests else {id_: cluster.alone() for id_, cluster in whole.items()}
+        as_example, as_test = ({id_: digest(astuple(c)) for id_, c in each.items()} for each in (whole, alone))
         for (repeat,), split in splits.group_by("repeat", maintain_order=True):
-            train, test = (split.filter(role=role)["example_id"] for role in ("train", "test"))
-            tests = {id_: of_arm[id_] if pool.tests else of_arm[id_].alone() for id_ in test}
+            rows = split.select("role", "example_id").rows()
+            ids = [id_ for role, id_ in rows if role == "train"]
+            tested = [(role, id_, label[id_]) for role, id_ in rows if role != "train"]
             seed = int(digest(params.seed, repeat), 16)
-            runs.append(Run(shared, arm.name, arm.method, repeat, seed, tuple(of_arm[id_] for id_ in train), tests))
-    return runs
+            content = [as_example[id_] for id_ in ids], [as_test[id_] for _, id_, _ in tested]
+            key = digest(common, arm.method, pool.model_dump(), seed, content)
+            examples, tests = tuple(whole[id_] for id_ in ids), tuple(alone[id_] for _, id_, _ in tested)
+            run = Run(key, shared, arm.method, pool, train.epochs, seed, examples, tests)
+            yield Cell(setting.name, arm.name, repeat, run, tested, software)
 
 
-def run_grid(setting: str, clusters: pl.DataFrame, splits: pl.DataFrame, params: Params) -> Grid:
-    """Carries out only the runs that no earlier grid, finished or killed, has recorded."""
-    runs, records = plan(clusters, splits, params), Records(params.train)
-    outcomes = {n: outcome for n, run in enumerate(runs) if (outcome := records.get(run))}
-    missing = {n: run for n, run in enumerate(runs) if n not in outcomes}
-    log.info("%s: %s to make, %d done before.", setting, count(len(missing), "fit"), len(outcomes))
-    advance = tracker(f"Training on {setting}", len(missing))
-    for n, outcome in _as_they_finish(missing, params.train):
-        records.put(runs[n], outcome)
-        outcomes[n] = outcome
-        advance(1)
-
-    rows, seconds = [], defaultdict(list)
-    for n, run in enumerate(runs):
-        seconds[run.arm].append(outcomes[n].seconds)
-        for (id_, cluster), scores in zip(run.tests.items(), outcomes[n].scores, strict=True):
-            label, prediction = run.shared.labels[cluster.target], run.shared.labels[scores.index(max(scores))]
-            rows.append((setting, run.arm, run.repeat, outcomes[n].updates, id_, label, prediction, scores))
-    return Grid(tables.build("predictions", rows), {arm: median(times) for arm, times in seconds.items()})
+def _check_pool(setting: Setting) -> None:
+    params, pool = setting.params, setting.params.train.pool
+    if unknown := sorted(pool.weights.keys() - (known := ["original", *params.augment.methods])):
+        raise InputError(f"train.pool.weights names {unknown[0]!r}, which is not enabled.", suggest(unknown[0], known))
+    if pool.tests and params.prepare.unseen and not params.augment.unseen:
+        raise InputError("train.pool.tests needs variants of the unseen rows too.", "Set augment.unseen to true.")
 
 
-def _as_they_finish(runs: Mapping[int, Run], train: Train) -> Iterator[tuple[int, Outcome]]:
-    """Small batches keep several cores poorly fed, so each core gets a process and fits of its own."""
-    workers = min(len(runs), _affordable_workers(train))
-    if workers <= 1:
-        yield from ((n, carry_out(run)) for n, run in runs.items())
-        learner_for.cache_clear()
-        return
-    threads = max(1, torch.get_num_threads() // workers)
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (threads,))
-    try:
-        futures = {pool.submit(carry_out, run): n for n, run in runs.items()}
-        yield from ((futures[future], future.result()) for future in as_completed(futures))
-    except BrokenProcessPool:
-        raise BaggError(
-            "A training process was killed, most likely for lack of memory.",
-            "Set BAGG_WORKERS=1, or lower train.max_tokens or train.layers. Finished fits are kept.",
-        ) from None
-    finally:
-        pool.shutdown(cancel_futures=True)
+def missing_runs(cells: Sequence[Cell]) -> tuple[list[Run], dict[str, Outcome]]:
+    """The distinct runs that remain, and the outcomes of the others by their keys."""
+    runs = {cell.run.key: cell.run for cell in cells}
+    outcomes = {key: outcome for key, run in runs.items() if (outcome := recall(run))}
+    return [run for key, run in runs.items() if key not in outcomes], outcomes
 
 
-def _start_worker(threads: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once and without a traceback
-    torch.set_num_threads(threads)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+def run_grid(cells: Sequence[Cell]) -> Grid:
+    missing, outcomes = missing_runs(cells)
+    log.info("%s to make, %d done before.", count(len(missing), "fit"), len(outcomes))
+    advance = tracker("Training", sum(map(_work, missing)))
+    for run, outcome in as_they_finish(missing):
+        record(run, outcome)
+        outcomes[run.key] = outcome
+        advance(_work(run))
+    return _tables(cells, outcomes)
 
 
-def _end_with_parent() -> None:
-    """Or a killed run would leave its workers waiting for ever, each with a model in memory."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+def _work(run: Run) -> int:
+    """Roughly the characters that a run reads, so that the time left allows for arms of unequal cost."""
+    training = run.shared.training
+    most = 5 * (training.max_tokens or 10**6)
+    epoch = sum(min(most, len(text)) for cluster in run.examples for text in cluster.views)
+    return 1 + round(epoch * (run.epochs or training.updates * training.batch_size / len(run.examples)))
 
 
-def _affordable_workers(train: Train) -> int:
-    weights = sum(hub.weight_bytes(name) for name in train.encoders)
-    if choose_device() != "cpu":
-        return 1
-    each = 10 * weights + 2**30  # with gradients, AdamW's moments, a pristine copy, activations, and torch itself
-    return max(1, min(machine().workers, int(psutil.virtual_memory().available) // each))
+def _tables(cells: Sequence[Cell], outcomes: Mapping[str, Outcome]) -> Grid:
+    predictions, fits = [], []
+    for cell in cells:
+        run, outcome, place = cell.run, outcomes[cell.run.key], (cell.setting, cell.arm, cell.repeat)
+        fits.append((*place, run.key, outcome.losses, outcome.seconds, outcome.device, cell.software))
+        rows = [
+            (*place, *tested, run.shared.labels[scores.index(max(scores))], scores)
+            for tested, scores in zip(cell.tested, outcome.scores, strict=True)
+        ]
+        predictions.append(tables.build("predictions", rows))
+    return Grid(pl.concat(predictions), tables.build("fits", fits))

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from bagg.config import PLAIN, Pool, Training
 from bagg.model.classifier import Classifier
-from bagg.model.pooling import BatchAggregation, cluster_index
+from bagg.model.pooling import BatchAggregation, Pooling, cluster_index
 from bagg.progress import tracker
 from bagg.training import loop, probe
 from bagg.training.batching import Batch, Cluster, Method, as_method, equal_epochs, equal_updates
@@ -28,10 +28,9 @@ class Learner:
         labels: Sequence[str],
         clusters: Iterable[Cluster],
         descriptions: Mapping[str, str] = {},
-        pool: Pool = PLAIN,
     ) -> None:
         self.training = training
-        self.model = Classifier.pretrained(training, labels, pool)
+        self.model = Classifier.pretrained(training, labels)
         self.phrases = [descriptions.get(label) or label_phrase(label) for label in labels]
         self.frozen: dict[str, Tensor] = {}  # features from the encoders as they were loaded
         self._pretrained: dict[Tensor, Tensor] = {}
@@ -51,16 +50,18 @@ class Learner:
         method: Method,
         seed: int,
         epochs: int | None = None,
+        pool: Pool = PLAIN,
         track: Callable[[str, int], Callable[[int], None]] = tracker,
-    ) -> int:
-        """Makes `self.model` a model of these examples alone, and returns the number of updates that it took."""
+    ) -> list[float]:
+        """Makes `self.model` a model of these examples alone, and returns the loss at each update."""
         device = self.model.head.weight.device
+        self.model.pooling = Pooling(pool, sum(self.model.blocks)).to(device)
         with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
             torch.manual_seed(seed)
             self._start([cluster for example in examples for cluster in as_method(example, method)])
             if batches := self._batches(examples, method, seed, epochs):
-                loop.fine_tune(self.model, batches, self.training, track("Fine-tuning", len(batches)))
-        return len(batches)
+                return loop.fine_tune(self.model, batches, self.training, track("Fine-tuning", len(batches)))
+        return []
 
     @torch.no_grad()
     def predict(self, clusters: Sequence[Cluster]) -> Tensor:
@@ -79,7 +80,6 @@ class Learner:
     def _start(self, clusters: Sequence[Cluster]) -> None:
         for weight, pretrained in self._pretrained.items():
             weight.copy_(pretrained)
-        self.model.pooling.query.zero_()
         if self.training.head == "probe":
             # The head is linear, so pooling a cluster's features pools its logits.
             views = self._frozen_features([text for cluster in clusters for text in cluster.views])

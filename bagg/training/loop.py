@@ -45,7 +45,11 @@ def accumulate_gradient(model: Classifier, batch: Batch) -> Tensor:
     return torch.stack(values).sum()
 
 
-def fine_tune(model: Classifier, batches: Sequence[Batch], training: Training, advance: Callable[[int], None]) -> None:
+def fine_tune(
+    model: Classifier, batches: Sequence[Batch], training: Training, advance: Callable[[int], None]
+) -> list[float]:
+    """Returns the loss of each batch."""
+    losses = []
     with _in_training(model, batches):
         optimizer = _optimizer(model, training)
         steps, warm = len(batches), max(1, round(WARM_UP * len(batches)))
@@ -53,7 +57,7 @@ def fine_tune(model: Classifier, batches: Sequence[Batch], training: Training, a
             optimizer, lambda step: min((step + 1) / warm, (steps - step) / (steps - warm + 1))
         )
         for batch in batches:
-            accumulate_gradient(model, batch)
+            losses.append(accumulate_gradient(model, batch))
             torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
             optimizer.step()
             optimizer.zero_grad()
@@ -61,6 +65,7 @@ def fine_tune(model: Classifier, batches: Sequence[Batch], training: Training, a
             advance(1)
     if not model.head.weight.isfinite().all():
         raise InputError("Training diverged: the weights are no longer numbers.", "Lower the learning rates.")
+    return torch.stack(losses).tolist()
 
 
 @contextmanager

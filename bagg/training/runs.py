@@ -1,89 +1,100 @@
 """One fit of the grid: all that decides it, how it is carried out, and the record that saves doing it twice."""
 
 import time
-from dataclasses import astuple, dataclass, field
-from functools import lru_cache
+from collections.abc import Callable
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from pydantic import BaseModel, ValidationError
 
-from bagg import hub
 from bagg.atomic import write_bytes
-from bagg.config import Train
+from bagg.config import Pool, Training
 from bagg.hashing import content_digest, digest
 from bagg.machine import machine
-from bagg.model.device import choose_device, uses_bf16
+from bagg.model.device import describe_device
 from bagg.training.batching import Cluster, Method
 from bagg.training.learner import Learner
 
 
 @dataclass(frozen=True)
 class Shared:
-    """What all the runs of a setting have in common, and a worker therefore prepares once."""
+    """What many runs have in common, and a worker therefore prepares once."""
 
-    train: Train = field(hash=False)
+    training: Training = field(hash=False)
     labels: tuple[str, ...]
     clusters: tuple[Cluster, ...]
 
 
 @dataclass(frozen=True)
 class Run:
-    """It names no file, so any process can carry it out."""
+    """It names no file but its encoder, so any process that has the encoder can carry it out."""
 
+    key: str  # stands for all that could change its outcome
     shared: Shared
-    arm: str
     method: Method
-    repeat: int
+    pool: Pool
+    epochs: int | None
     seed: int
     examples: tuple[Cluster, ...]
-    tests: dict[str, Cluster]  # by the examples' ids
+    tests: tuple[Cluster, ...]
 
 
 class Outcome(BaseModel, frozen=True):
-    updates: int
-    seconds: float
+    losses: list[float]  # one for each update
     scores: list[list[float]]  # [tests, labels]
+    seconds: float  # of the fit, without the scoring
+    device: str
+
+
+class Workers(NamedTuple):
+    executor: Executor
+    carry_out: Callable[[Run], Outcome]
+    width: int  # runs to hand over at once; each carries its texts, so a whole grid would take gigabytes
 
 
 def carry_out(run: Run) -> Outcome:
     learner, started = learner_for(run.shared), time.perf_counter()
-    updates = learner.fit(run.examples, run.method, run.seed, run.shared.train.epochs, track=lambda *_: lambda _: None)
-    scores = learner.predict(list(run.tests.values())).tolist()
-    return Outcome(updates=updates, seconds=time.perf_counter() - started, scores=scores)
+    losses = learner.fit(run.examples, run.method, run.seed, run.epochs, run.pool, track=lambda *_: lambda _: None)
+    seconds = time.perf_counter() - started
+    return Outcome(losses=losses, scores=learner.predict(run.tests).tolist(), seconds=seconds, device=describe_device())
 
 
 @lru_cache(maxsize=1)
 def learner_for(shared: Shared) -> Learner:
-    learner = Learner(shared.train, shared.labels, shared.clusters, pool=shared.train.pool)
+    learner_for.cache_clear()  # or two models would be in memory at once
+    learner = Learner(shared.training, shared.labels, shared.clusters)
     torch.optim.AdamW(learner.model.head.parameters())  # the first one imports for seconds, which no arm should pay
     return learner
 
 
-class Records:
-    """Finished runs, in the machine's cache. Each is filed under all that could change it, so none goes stale."""
+def versions() -> dict[str, str]:
+    return {name: version(name) for name in ("torch", "transformers")}
 
-    def __init__(self, train: Train) -> None:
-        package, device = Path(__file__).parents[1], torch.device(choose_device())
-        self._folder = machine().cache.expanduser() / "runs"
-        self._common = digest(
-            train.model_dump(),
-            [hub.exact_identity(name) for name in train.encoders],
-            [content_digest(package / part) for part in ("model", "training", "config.py")],
-            [version("torch"), version("transformers"), device.type, uses_bf16(device)],
-        )
 
-    def _path(self, run: Run) -> Path:
-        examples, tests = (list(map(astuple, clusters)) for clusters in (run.examples, run.tests.values()))
-        key = digest(self._common, run.shared.labels, run.method, run.seed, examples, tests)
-        return self._folder / f"{key}.json"
+@cache
+def code_digest() -> str:
+    """Stands for the code that carries out a run. A build of torch for another device counts as the same."""
+    package = Path(__file__).parents[1]
+    releases = [each.partition("+")[0] for each in versions().values()]
+    return digest([content_digest(package / part) for part in ("model", "training")], releases)
 
-    def get(self, run: Run) -> Outcome | None:
-        try:
-            return Outcome.model_validate_json(self._path(run).read_bytes())
-        except (FileNotFoundError, ValidationError):  # a damaged record costs only its run
-            return None
 
-    def put(self, run: Run, outcome: Outcome) -> None:
-        write_bytes(self._path(run), outcome.model_dump_json().encode())
+def _record(run: Run) -> Path:
+    return machine().cache / "runs" / f"{run.key}.json"
+
+
+def recall(run: Run) -> Outcome | None:
+    """The outcome, if any earlier grid on this machine, finished or killed, got as far as this run."""
+    try:
+        return Outcome.model_validate_json(_record(run).read_bytes())
+    except (FileNotFoundError, ValidationError):  # a damaged record costs only its run
+        return None
+
+
+def record(run: Run, outcome: Outcome) -> None:
+    write_bytes(_record(run), outcome.model_dump_json().encode())

@@ -1,0 +1,128 @@
+"""The papers' public datasets: where each lives on the hub, how it is laid out, and which of its rows are used."""
+
+import gzip
+import re
+import shutil
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from bagg import hub
+from bagg.config import Dataset, Source
+from bagg.datasets.columns import as_text
+from bagg.datasets.files import Row, Table, open_table
+from bagg.datasets.labelled import Reading, labelled_rows, read_labelled
+from bagg.errors import InputError, count, listing, suggest
+
+ANY_TABLE = tuple(f"*.{kind}" for kind in ("csv", "tsv", "parquet", "jsonl", "jsonl.gz", "xlsx"))
+
+Record = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Public:
+    repository: str
+    files: tuple[str, ...]
+    columns: tuple[str, ...]
+    convert: Callable[[Record], tuple[object, object] | None]  # to a text and a label, or None to leave the row out
+    terms: str = ""
+
+
+AMAZON_CLASSES = (
+    "apparel automotive beauty drugstore electronics home kitchen lawn_and_garden pet_products sports toy wireless"
+).split()
+NEWSGROUPS_CLASSES = (
+    "comp.graphics comp.sys.ibm.pc.hardware comp.sys.mac.hardware comp.windows.x rec.autos rec.motorcycles "
+    "rec.sport.baseball rec.sport.hockey sci.crypt sci.electronics sci.med sci.space"
+).split()
+LITCOVID_TOPICS = "Treatment,Diagnosis,Prevention,Mechanism,Transmission,Epidemic Forecasting,Case Report".split(",")
+
+
+def _amazon(row: Record) -> tuple[object, object] | None:
+    wanted = row.get("language", "en") == "en" and row["product_category"] in AMAZON_CLASSES
+    return (row["review_body"], row["product_category"]) if wanted else None
+
+
+def _newsgroups(row: Record) -> tuple[object, object] | None:
+    return (row["text"], row["label"]) if row["label"] in NEWSGROUPS_CLASSES else None
+
+
+def _litcovid(row: Record) -> tuple[object, object] | None:
+    flags = [float(flag) for flag in re.findall(r"[\d.]+", str(row["label"]))]  # a list, or a list written as text
+    if len(flags) != len(LITCOVID_TOPICS) or not set(flags) <= {0, 1}:
+        raise ValueError(f"its label is {row['label']!r}, not seven flags of 0 or 1")
+    topics = [topic for topic, flag in zip(LITCOVID_TOPICS, flags, strict=True) if flag]
+    text = " ".join(filter(None, map(as_text, (row["title"], row["abstract"]))))
+    return (text, topics[0]) if len(topics) == 1 else None
+
+
+PUBLIC = {
+    "amazon": Public(
+        "goosmanlei/amazon_reviews_multi",
+        ("en/*.jsonl.gz",),
+        ("review_body", "product_category"),
+        _amazon,
+        "Amazon's reviews are for academic use only, and may not be republished. The hub's copy is unofficial.",
+    ),
+    "newsgroups": Public("galileo-ai/20_Newsgroups_Fixed", ("*.csv",), ("text", "label"), _newsgroups),
+    "litcovid": Public("KushT/LitCovid_BioCreative", ANY_TABLE, ("title", "abstract", "label"), _litcovid),
+}
+
+
+def read_dataset(dataset: Dataset) -> Reading:
+    """A dataset of the pipeline: a file of the user's, or a public one from its local copy or else from the hub."""
+    if not dataset.hub:
+        return read_labelled(dataset)
+    if dataset.hub not in PUBLIC:
+        raise InputError(f"There is no public dataset {dataset.hub!r}.", suggest(dataset.hub, PUBLIC))
+    public, place = PUBLIC[dataset.hub], Path(dataset.path).expanduser()
+    files, form = [place] if place.is_file() else _tables_in(place), f"a local copy of {dataset.hub}"
+    if not files:
+        snapshot = hub.fetch_dataset(public.repository, public.files, place)
+        files, place, form = _tables_in(snapshot), Path(public.repository), f"revision {snapshot.name[:7]} on the hub"
+    if not files:
+        raise InputError(
+            f"{public.repository} no longer holds {listing(public.files)}.", f"Put a copy in {dataset.path}."
+        )
+    converted = [row for file in files for row in _converted(file, dataset, public)]
+    rows: list[Row] = [(n, cells) for n, cells in enumerate(converted, 1) if cells]
+    notes = [public.terms] if public.terms else []
+    if dropped := len(converted) - len(rows):
+        notes.append(f"Left out {count(dropped, 'row')}, as the paper does.")
+    table = Table(place, ["text", "label"], lambda: iter(rows), form, tuple(notes))
+    return labelled_rows(table, Source(path=dataset.path, text="text", label="label"))
+
+
+def _tables_in(folder: Path) -> list[Path]:
+    return sorted({path for pattern in ANY_TABLE for path in folder.rglob(pattern) if path.name[0] not in ".~"})
+
+
+def _converted(file: Path, dataset: Dataset, public: Public) -> Iterator[Sequence[object] | None]:
+    with TemporaryDirectory() as scratch:
+        table = open_table(dataset.model_copy(update={"path": str(_unpacked(file, Path(scratch)))}))
+        if missing := [name for name in public.columns if name not in table.columns]:
+            raise InputError(
+                f"{file} lacks {listing(missing)}, which {dataset.hub} has: its columns are {listing(table.columns)}.",
+                f"Give a copy of {public.repository}, or remove `hub:` to read it as a plain labelled file.",
+            )
+        for number, cells in table.rows():
+            try:
+                yield public.convert(dict(zip(table.columns, cells, strict=True)))
+            except ValueError as error:
+                raise InputError(
+                    f"Row {number} of {file} is not of {dataset.hub}: {error}.", f"Give a copy of {public.repository}."
+                ) from None
+
+
+def _unpacked(file: Path, scratch: Path) -> Path:
+    if file.suffix != ".gz":
+        return file
+    try:
+        with gzip.open(file) as packed, (scratch / file.stem).open("wb") as plain:
+            shutil.copyfileobj(packed, plain)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{file} cannot be unpacked ({error}).", "Download or copy it again.") from None
+    return scratch / file.stem

@@ -1,0 +1,15 @@
+# The same comparison with the default encoder and training, with back-translation.
+seed: 0
+datasets:
+  newsgroups: {path: data/raw/newsgroups.parquet}
+  litcovid: {path: data/raw/litcovid.parquet}
+prepare: {classes: 8, size: 100, repeats: 8, unseen: 200}
+augment:
+  methods: [eda, t5]
+train:
+  max_tokens: 40
+grid:
+  train:
+    epochs: [null, 3]
+fit:
+  datasets: []
