@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from bagg.augment.run import augment_texts
     from bagg.errors import BaggError
-    from bagg.estimator import BaggClassifier
+    from bagg.estimator import BaggClassifier, BaggRegressor
     from bagg.model.pooling import BatchAggregation
 
-__all__ = ["BaggClassifier", "BaggError", "BatchAggregation", "augment_texts"]
+__all__ = ["BaggClassifier", "BaggError", "BaggRegressor", "BatchAggregation", "augment_texts"]
 __version__ = "0.1.0"
 
 _HOMES = {
     "BaggClassifier": "estimator",
     "BaggError": "errors",
+    "BaggRegressor": "estimator",
     "BatchAggregation": "model.pooling",
     "augment_texts": "augment.run",
 }

@@ -6,7 +6,10 @@ import regex
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 Name = Annotated[str, Field(pattern=r"^[\w+-]+$")]  # becomes part of a file's and a DVC stage's name
+TaskName = Annotated[str, Field(pattern=r"^[\w-]+$")]  # a plus joins several
 Positive = Annotated[int, Field(ge=1)]
+Kind = Literal["class", "score", "labels"]
+Pairs = Literal["joint", "separate", "concatenate"]
 Readout = Literal["mean", "first", "middle", "opening", "ending"]
 
 
@@ -23,8 +26,14 @@ class Source(Section):
     """A CSV, TSV, xlsx, JSON Lines or Parquet file."""
     text: str | None = None
     """The column of texts, by name or position. Found by itself when it is obvious."""
+    text_b: str | None = None
+    """For pairs, the column of second texts. Found by itself in pairs such as `sentence1` and `sentence2`."""
     label: str | None = None
-    """The column of labels, likewise."""
+    """The column of labels or scores. Several, separated by commas, each hold 0 or 1 for one label."""
+    kind: Kind | None = None
+    """`class`, `score`, or `labels` for several a row. By default decimals are scores, and lists are several labels."""
+    split: str | None = None
+    """A column of official splits: train, validation, test. By default the one called `split`. `none` ignores it."""
     group: str | None = None
     """A column, such as patient or author, whose values must stay on one side of every split."""
     separator: str | None = None
@@ -59,6 +68,8 @@ class Dataset(Source):
 
     hub: str | None = None
     """A public dataset, such as `newsgroups`. It is downloaded, unless `path` is a copy or a folder that holds one."""
+    prepare: dict[str, Any] = {}
+    """Keys of `prepare` that differ for this dataset, such as `{size: 2000}`."""
     grid: dict[str, Any] = {}
     """Axes that replace those of the study for this dataset."""
 
@@ -147,6 +158,8 @@ class Augment(Section):
 
     methods: tuple[Name, ...] = ("eda",)
     """The augmenters. `a+b` is a chain, which applies `b` to the variants of `a`."""
+    datasets: tuple[Name, ...] | dict[Name, tuple[Name, ...]] | None = None
+    """The datasets that get variants, as `[sst]`, or with their augmenters, as `{sst: [swap]}`. By default, all."""
     variants: Positive | None = None
     """Variants of each text from each augmenter. By default four, or one for each route if there are more."""
     alpha: float = Field(default=0.1, ge=0, le=1)
@@ -201,17 +214,30 @@ class Pool(Section):
 PLAIN = Pool()
 
 
-class Training(Section):
-    """How a model is made."""
+class Architecture(Section):
+    """The shape of a model."""
 
-    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
-    """A Hugging Face id, `id@revision`, or a folder. Several, separated by commas, are used side by side."""
     readouts: tuple[Readout, ...] = Field(default=("mean",), min_length=1)
     """How token states become the features of a text: `mean`, `first`, `middle`, `opening`, `ending`."""
     max_tokens: Annotated[int, Field(ge=4)] | None = 128
     """Texts are cut to this many tokens. `null` reads them whole, in chunks."""
+    pairs: Pairs = "separate"
+    """A pair's texts are encoded `joint`ly, or `separate`ly and compared, or apart and then `concatenate`d."""
+    hidden_layers: int = Field(default=0, ge=0)
+    """Hidden layers in each task's head, each as wide as the encoder."""
+
+
+class Training(Architecture):
+    """How a model is made."""
+
+    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    """A Hugging Face id, `id@revision`, or a folder. Several, separated by commas, are used side by side."""
+    tasks: dict[Name, Annotated[float, Field(gt=0)]] = {}
+    """Datasets that share one encoder, each with its share of the updates, as in `{sst: 2, sts: 1}`."""
     head: Literal["random", "probe"] = "random"
     """How the head starts: `random`, or `probe`, which is solved exactly on the frozen encoder."""
+    frozen_updates: int = Field(default=0, ge=0)
+    """Steps in which only the heads train, before fine-tuning."""
     updates: int = Field(default=30, ge=0)
     """Steps of fine-tuning."""
     batch_size: Positive = 8
@@ -221,7 +247,7 @@ class Training(Section):
     learning_rate: float = Field(default=5e-5, gt=0)
     """The encoder's peak learning rate."""
     head_learning_rate: Annotated[float, Field(gt=0)] | None = None
-    """The head's peak learning rate. By default 0.01 for a random head, and the encoder's for a probe."""
+    """The head's peak learning rate. By default 0.01, or 0.001 with hidden layers; for a probe, the encoder's."""
     weight_decay: float = Field(default=0.01, ge=0)
     """AdamW's weight decay, on weight matrices other than the token embeddings."""
 
@@ -231,12 +257,15 @@ class Training(Section):
 
     @property
     def head_rate(self) -> float:
-        return self.head_learning_rate or (1e-2 if self.head == "random" else self.learning_rate)
+        from_scratch = 1e-3 if self.hidden_layers else 1e-2
+        return self.head_learning_rate or (from_scratch if self.head == "random" else self.learning_rate)
 
     @model_validator(mode="after")
     def _learns_something(self) -> Self:
-        if self.head == "random" and not self.updates:
+        if self.head == "random" and not self.updates + self.frozen_updates:
             raise ValueError("a random head needs at least one update")
+        if self.head == "probe" and self.hidden_layers:
+            raise ValueError("a probe has no hidden layers, so set `head: random` and some updates")
         return self
 
 
@@ -264,8 +293,19 @@ class Fit(Training):
     """Folds of the cross-validated estimate. 0 skips it."""
     descriptions: dict[str, str] = {}
     """For a label, a phrase to use in place of its name as a hint of what the class means."""
-    datasets: tuple[Name, ...] = Field(default=(), max_length=1)
-    """In the pipeline, the dataset on which to fit. An empty list turns the stage off."""
+    datasets: tuple[Name, ...] = ()
+    """In the pipeline, the dataset on which to fit, or several as `[sst+sts]`. An empty list turns the stage off."""
+
+    @property
+    def task_names(self) -> list[str]:
+        return [name for joined in self.datasets for name in joined.split("+")]
+
+    @field_validator("datasets")
+    @classmethod
+    def _one_model(cls, value: tuple[str, ...]) -> tuple[str, ...]:
+        if len(value) > 1:  # DVC makes a stage of each item
+            raise ValueError(f"the tasks of one model are joined by a plus, as in [{'+'.join(value)}]")
+        return value
 
     @field_validator("folds")
     @classmethod
@@ -280,10 +320,10 @@ class Params(Section):
 
     seed: int = Field(default=0, ge=0, lt=2**32)
     """Fixes the sample, the splits, the word edits and the training."""
-    datasets: dict[Name, Dataset] = {}
+    datasets: dict[TaskName, Dataset] = {}
     prepare: Prepare = Prepare()
     augment: Augment = Augment()
     train: Train = Train()
     fit: Fit = Fit()
-    grid: dict[str, Any] = {}
-    """Axes: a list of values for `seed`, or for any key of `prepare`, `augment` or `train`. Every combination runs."""
+    grid: dict[str, Any] | tuple[dict[str, Any], ...] = {}
+    """Axes: lists of values for `seed` or for keys of `prepare`, `augment` or `train`. Or a list of such grids."""

@@ -1,7 +1,7 @@
 """Failures that the user can put right. Anything else that is raised is a bug."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class BaggError(Exception):
@@ -31,6 +31,12 @@ def suggest(wrong: str, known: Iterable[str]) -> str:
     names = list(known)
     nearest = difflib.get_close_matches(wrong, names, n=1)
     return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from {listing(names, 30)}."
+
+
+def check_known(names: Iterable[str], known: Collection[str], key: str, what: str) -> None:
+    for name in names:
+        if name not in known:
+            raise InputError(f"{key} names {name!r}, which is not {what}.", suggest(name, known))
 
 
 def count(number: int, noun: str) -> str:

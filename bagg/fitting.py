@@ -1,30 +1,31 @@
-"""From examples to a model and its account. `bagg fit`, the `fit` stage and the estimator all come through here."""
+"""From examples to a model and its account. `bagg fit`, the `fit` stage and the estimators all come through here."""
 
 import json
 import logging
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import polars as pl
 
 from bagg import __version__
 from bagg.augment.run import augment_all
-from bagg.config import Fit, Params
+from bagg.config import Architecture, Fit, Params
 from bagg.datasets import clusters as cluster_tables
 from bagg.datasets.columns import fold
-from bagg.datasets.examples import Origin, lone_classes
+from bagg.datasets.examples import Origin, label_counts, lone_classes, texts_of
 from bagg.datasets.limits import MAX_FIT_EXAMPLES
 from bagg.datasets.splits import draw_folds, draw_sample
-from bagg.errors import InputError, suggest
-from bagg.evaluation.estimate import HeldOut, estimate
+from bagg.errors import InputError, check_known, suggest
+from bagg.evaluation.estimate import Figures, HeldOut, estimate
 from bagg.evaluation.report import fit_report
 from bagg.model import folder
-from bagg.model.classifier import Classifier
+from bagg.model.model import Model
+from bagg.model.tokens import sides
 from bagg.progress import tracker
-from bagg.training.arms import labels_of, to_clusters
+from bagg.study import task
+from bagg.training.arms import problem_of, to_clusters
 from bagg.training.batching import Cluster
 from bagg.training.learner import Learner
 
@@ -39,97 +40,136 @@ _NOT_OF_A_FIT: dict[str, Any] = {
 }
 
 
+class Given(NamedTuple):
+    """One task's examples or clusters."""
+
+    table: pl.DataFrame
+    origin: Origin
+
+
 @dataclass(frozen=True)
 class Fitted:
-    model: Classifier
+    model: Model
     card: folder.Card
-    figures: dict[str, Any]  # the content of metrics.json
+    figures: dict[str, Figures]  # for each task; empty for a model that was loaded without its metrics
 
     def save(self, path: Path) -> None:
         documents = {}
-        if self.figures:  # a model that was loaded without its metrics has none
-            documents = {"metrics.json": json.dumps(self.figures, indent=2), "report.html": fit_report(self.figures)}
+        if self.figures:
+            metrics = {"tasks": self.figures} if len(self.figures) > 1 else next(iter(self.figures.values()))
+            documents = {"metrics.json": json.dumps(metrics, indent=2), "report.html": fit_report(self.figures)}
         folder.save(self.model, self.card, path, documents)
 
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        model, card = folder.load(path)
+        if not (path / "metrics.json").exists():
+            return cls(model, card, {})
+        metrics = json.loads((path / "metrics.json").read_bytes())
+        return cls(model, card, metrics.get("tasks") or dict.fromkeys(card.tasks, metrics))
 
-def fit_examples(examples: pl.DataFrame, params: Params, origin: Origin) -> Fitted:
+
+def fit_examples(tasks: Mapping[str, Given], params: Params) -> Fitted:
     """The pipeline's prepare, augment, merge and fit, with no files in between."""
     if changed := sorted(params.train.model_fields_set):
         raise InputError(f"train.{changed[0]} is for the pipeline's comparison, not for a fit.", "Set it under `fit`.")
-    sample, notes = draw_sample(examples, params.prepare, params.seed)
-    for note in notes:
-        log.warning("%s", note)
-    _check_size(sample)
-    accepted = {result.method: result.table() for result in augment_all(sample["text"].to_list(), params)}
-    clusters = cluster_tables.merge(sample, accepted)
-    return fit_clusters(clusters, params, origin.noting(notes))
+    own, samples = {name: task(name, params).params for name in tasks}, {}
+    for name, (examples, origin) in tasks.items():
+        sample, notes = draw_sample(examples, own[name].prepare, params.seed)
+        for note in notes:
+            log.warning("%s", note)
+        _check_size(sample)
+        samples[name] = Given(sample, origin.noting(notes))
+    clusters = {}
+    for name, (sample, origin) in samples.items():
+        accepted = {result.method: result.table() for result in augment_all(texts_of(sample), own[name])}
+        clusters[name] = Given(cluster_tables.merge(sample, accepted), origin)
+    return fit_clusters(clusters, params)
 
 
-def fit_clusters(table: pl.DataFrame, params: Params, origin: Origin) -> Fitted:
-    _check_size(table)
-    options, labels = params.fit, labels_of(table)
-    clusters = to_clusters(_without_long_eda(table, options.max_eda_words), params.augment.methods)
-    made, used = int(table["views"].list.len().sum()) - len(table), sum(len(c.views) - 1 for c in clusters.values())
-    if used < made:
-        log.info("Using %d of %d variants: texts over %d words go without eda's.", used, made, options.max_eda_words)
-    learner = Learner(options, labels, clusters.values(), _descriptions(options, labels))
-    folds = draw_folds(table, options.folds, params.seed) if options.folds else []
-    held_out = cross_validate(learner, clusters, folds, params.seed)
-    learner.fit(list(clusters.values()), "bagg", params.seed)
+def fit_clusters(given: Mapping[str, Given], params: Params) -> Fitted:
+    options, tasks = params.fit, dict(sorted(given.items()))
+    check_known(options.tasks, tasks, "fit.tasks", "among the tasks")
+    clusters = {name: _clusters(name, table, params) for name, (table, _) in tasks.items()}
+    everything = [cluster for own in clusters.values() for cluster in own.values()]
+    problems = {name: problem_of(table) for name, (table, _) in tasks.items()}
+    labels = [label for problem in problems.values() for label in problem.target.labels]
+    learner = Learner(options, problems, everything, _descriptions(options, labels))
+    folds = {name: draw_folds(table, options.folds, params.seed) for name, (table, _) in tasks.items()}
+    held_out = cross_validate(
+        learner, clusters, folds, {name: each.origin for name, each in tasks.items()}, params.seed
+    )
+    learner.fit(everything, "bagg", params.seed)
 
-    figures = {
-        **(estimate(held_out, origin.rows) if held_out else {"accuracy": None}),
-        "examples": len(table),
-        "folds": len(folds),
-        "labels": dict(sorted(Counter(table["target"]).items())),
-        "not_evaluated": lone_classes(table),
-        "notes": origin.notes,
-        "settings": {
-            "encoder": ", ".join(options.encoders),
-            "augment": ", ".join(params.augment.methods) or "none",
-            "variants used": used,
-            **options.model_dump(include={"head", "updates", "folds"}),
-            "seed": params.seed,
-            "bagg": __version__,
-        },
-    }
+    figures, cards = {}, {}
+    for name, (table, origin) in tasks.items():
+        head = learner.model.heads[name]
+        cards[name] = folder.TaskCard(target=head.target, paired=head.paired, text_columns=origin.text_columns)
+        figures[name] = {
+            **estimate(head.target.kind, held_out[name]),
+            "examples": len(table),
+            "folds": len(folds[name]),
+            "labels": dict(sorted(label_counts(table).items())),
+            "not_evaluated": lone_classes(table),
+            "notes": origin.notes,
+            "settings": {
+                "encoder": ", ".join(options.encoders),
+                "augment": ", ".join(task(name, params).params.augment.methods) or "none",
+                "variants used": sum(len(cluster.views) - 1 for cluster in clusters[name].values()),
+                **options.model_dump(include={"head", "updates", "folds"}),
+                "seed": params.seed,
+                "bagg": __version__,
+            },
+        }
     card = folder.Card(
-        labels=labels,
-        values=[*labels],
-        text_column=origin.text_column,
+        tasks=cards,
         encoders=options.encoders,
-        readouts=list(options.readouts),
-        max_tokens=options.max_tokens,
+        architecture=Architecture(**options.model_dump(include=set(Architecture.model_fields))),
         parameters=params.model_dump(mode="json", by_alias=True, exclude=_NOT_OF_A_FIT),
     )
     return Fitted(learner.model, card, figures)
 
 
 def cross_validate(
-    learner: Learner, clusters: Mapping[str, Cluster], folds: Sequence[set[str]], seed: int
-) -> list[HeldOut]:
-    """Each fold is a whole fit, so that whatever a fit tunes, it tunes without the fold's rows."""
-    held_out, labels = [], learner.model.labels
-    advance = tracker("Cross-validating", len(folds))
-    for ids in folds:
-        tested = {id_: clusters[id_] for id_ in sorted(ids)}
-        groups = {cluster.group for cluster in tested.values()}
-        learner.fit([cluster for cluster in clusters.values() if cluster.group not in groups], "bagg", seed)
-        scores = learner.predict([cluster.alone() for cluster in tested.values()]).tolist()
-        held_out += [
-            HeldOut(id_, cluster.views[0], cluster.group, labels[cluster.target], dict(zip(labels, row, strict=True)))
-            for (id_, cluster), row in zip(tested.items(), scores, strict=True)
-        ]
+    learner: Learner,
+    clusters: Mapping[str, Mapping[str, Cluster]],
+    folds: Mapping[str, Sequence[set[str]]],
+    origins: Mapping[str, Origin],
+    seed: int,
+) -> dict[str, list[HeldOut]]:
+    """Each fold is a whole fit, so that whatever a fit tunes, it tunes without the fold's rows in any task."""
+    held_out: dict[str, list[HeldOut]] = {name: [] for name in clusters}
+    rounds = max(map(len, folds.values()))
+    advance = tracker("Cross-validating", rounds)
+    for n in range(rounds):
+        tested = {name: sorted(own[n]) for name, own in folds.items() if n < len(own)}
+        groups = {clusters[name][id_].group for name, ids in tested.items() for id_ in ids}
+        kept = [cluster for own in clusters.values() for cluster in own.values() if cluster.group not in groups]
+        if bare := sorted(tested.keys() - {cluster.task for cluster in kept}):
+            raise InputError(
+                f"A fold leaves {bare[0]} nothing to train on.", "Add examples or groups, or use --folds 0."
+            )
+        learner.fit(kept, "bagg", seed)
+        for name, ids in tested.items():
+            target, tests = learner.model.heads[name].target, [clusters[name][id_].alone() for id_ in ids]
+            for id_, test, row in zip(ids, tests, learner.predict(tests).tolist(), strict=True):
+                where = origins[name].rows.get(id_), " | ".join(sides(test.views[0])), test.group
+                probabilities = dict(zip(target.labels, row, strict=False))
+                held_out[name].append(HeldOut(*where, test.target, target.answer(row), probabilities))
         advance(1)
     return held_out
 
 
-def _without_long_eda(table: pl.DataFrame, most_words: int | None) -> pl.DataFrame:
-    if not most_words:
-        return table
-    others = pl.col("views").list.filter(pl.element().struct.field("method") != "eda")
-    is_long = pl.col("text").str.count_matches(r"\S+") > most_words
-    return table.with_columns(views=pl.when(is_long).then(others).otherwise("views"))
+def _clusters(name: str, table: pl.DataFrame, params: Params) -> dict[str, Cluster]:
+    _check_size(table)
+    made, most_words = int(table["views"].list.len().sum()) - len(table), params.fit.max_eda_words
+    if most_words:
+        others = pl.col("views").list.filter(pl.element().struct.field("method") != "eda")
+        is_long = pl.max_horizontal(pl.col("text", "text_b").str.count_matches(r"\S+")) > most_words
+        table = table.with_columns(views=pl.when(is_long).then(others).otherwise("views"))
+    if (used := int(table["views"].list.len().sum()) - len(table)) < made:
+        log.info("Using %d of %d variants: texts over %d words go without eda's.", used, made, most_words)
+    return to_clusters(name, table, params.augment.methods)
 
 
 def _check_size(examples: pl.DataFrame) -> None:
@@ -141,8 +181,8 @@ def _check_size(examples: pl.DataFrame) -> None:
 
 
 def _descriptions(options: Fit, labels: Sequence[str]) -> dict[str, str]:
-    known = {fold(label): label for label in labels}
+    phrases = {fold(label): phrase for label, phrase in options.descriptions.items()}
     for label in options.descriptions:
-        if fold(label) not in known:
+        if fold(label) not in map(fold, labels):
             raise InputError(f"fit.descriptions names {label!r}, which no example has.", suggest(label, labels))
-    return {known[fold(label)]: phrase for label, phrase in options.descriptions.items()}
+    return {label: phrases[fold(label)] for label in labels if fold(label) in phrases}

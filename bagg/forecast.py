@@ -16,7 +16,7 @@ from bagg.config import Params
 from bagg.datasets import clusters
 from bagg.datasets.splits import draw_for_study, draw_splits
 from bagg.hashing import text_id
-from bagg.study import Setting, settings, settings_to_prepare
+from bagg.study import Setting, settings, tasks_to_prepare
 from bagg.training.arms import arms_of
 
 
@@ -31,7 +31,7 @@ class Forecast:
 def forecast(params: Params, datasets: Mapping[str, pl.DataFrame]) -> Forecast:
     samples = [
         (each, draw_for_study(datasets[each.dataset], each.params.prepare, each.params.seed)[0])
-        for each in settings_to_prepare(params)
+        for each in tasks_to_prepare(params)
     ]
     sentences: Counter[str] = Counter()
     ready = True
@@ -51,17 +51,17 @@ def forecast(params: Params, datasets: Mapping[str, pl.DataFrame]) -> Forecast:
 
 def _fits_left(study: list[Setting], samples: Samples) -> int:
     """A fit is known by its very texts, so this makes the word edits, which are quick."""
-    from bagg.training.grid import Cell, missing_runs, plan
+    from bagg.training.grid import missing_runs
+    from bagg.training.plan import plan
 
-    of_clusters = {setting.clusters: examples for setting, examples in samples}
-    cells: list[Cell] = []
-    for setting in study:
-        params, examples = setting.params, of_clusters[setting.clusters]
+    merged, splits = {}, {}
+    for task, examples in samples:
         accepted = {
-            method: augment_with(texts[setting.clusters], method, params, Supply(Store.of_machine())).table()
-            for method in params.augment.methods
-            for _, texts in texts_by_recipe([(setting, examples)], method)
+            method: augment_with(texts[task.clusters], method, task.params, Supply(Store.of_machine())).table()
+            for method in task.params.augment.methods
+            for _, texts in texts_by_recipe([(task, examples)], method)
         }
-        splits = draw_splits(setting.sample, examples, params.prepare, params.seed)
-        cells += plan(setting, clusters.merge(examples, accepted), splits)
-    return len(missing_runs(cells)[0])
+        merged[task.clusters] = clusters.merge(examples, accepted)
+        splits[task.sample] = draw_splits(task.sample, examples, task.params.prepare, task.params.seed)
+    every_split = pl.concat(splits.values())
+    return len(missing_runs([cell for setting in study for cell in plan(setting, merged, every_split)])[0])

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from bagg.hashing import digest
 
+ONLY_TASK = "data"  # the name of a dataset that has no other beside it
+
 PARAMS = Path("params.yaml")
 VERSION = Path("bagg-version.txt")
 RAW = Path("data/raw")

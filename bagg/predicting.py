@@ -12,10 +12,12 @@ import pyarrow as pa
 from bagg.config import Source
 from bagg.datasets import columns, writing
 from bagg.datasets.files import Table, open_table
-from bagg.datasets.labelled import sample_columns
+from bagg.datasets.labelled import sample_columns, some_rows
 from bagg.datasets.limits import check_length
 from bagg.errors import InputError, listing
 from bagg.model import folder
+from bagg.model.targets import Target
+from bagg.model.tokens import Text
 from bagg.progress import tracker
 
 log = logging.getLogger(__name__)
@@ -23,23 +25,20 @@ log = logging.getLogger(__name__)
 ROWS_AT_ONCE = 1024  # enough to find texts of like length to pack together
 
 
-def predict_file(model_folder: Path, source: Source, out: Path, min_confidence: float = 0) -> Counter[str]:
+def predict_file(
+    model_folder: Path, source: Source, out: Path, min_confidence: float = 0, task: str | None = None
+) -> Counter[str]:
     """Writes the rows with their predictions, and counts those that were `labelled`, `unsure` and `blank`."""
     writing.check_output(out, [source.path])
     card = folder.read_card(model_folder)
-    table = open_table(source.model_copy(update={"text": source.text or card.text_column}))
-    place = table.columns.index(_text_column(table, source.text, card.text_column))
-    log.info("Reading %s (%s): text in %r.", table.path, table.form, table.columns[place])
-    for note in table.notes:
-        log.warning("%s", note)
-
-    numbers = ["confidence", *(f"p_{label}" for label in card.labels)]
-    if taken := [name for name in ("prediction", *numbers) if name in table.columns]:
+    task = card.choose_task(task, "--task")
+    target, (table, places) = card.tasks[task].target, _open(source, card.tasks[task])
+    added = _added_columns(target)
+    if min_confidence and "confidence" not in added:
+        raise InputError("A score has no confidence.", "Leave out --min-confidence.")
+    if taken := [name for name in added if name in table.columns]:
         raise InputError(f"{table.path} already has the columns {listing(taken, 3)}.", "Rename or remove them.")
-    schema = pa.schema([*writing.schema_of(table), ("prediction", pa.string()), *((n, pa.float64()) for n in numbers)])
-    total = 0
-    for total, (number, cells) in enumerate(table.rows(), 1):  # noqa: B007 (a fault is found before the long work)
-        check_length(columns.as_text(cells[place]), number)
+    total = _check_rows(table, places)
 
     model, _ = folder.load(model_folder)
     tally: Counter[str] = Counter()
@@ -47,23 +46,84 @@ def predict_file(model_folder: Path, source: Source, out: Path, min_confidence: 
     def rows() -> Iterator[Sequence[Any]]:
         advance = tracker("Predicting", total)
         for batch in writing.in_batches((cells for _, cells in table.rows()), ROWS_AT_ONCE):
-            texts = [str(cells[place]) if columns.as_text(cells[place]) else None for cells in batch]
-            scores = iter(model.predict([text for text in texts if text]).tolist())
+            texts = [_text(cells, places) for cells in batch]
+            scores = iter(model.predict(task, [text for text in texts if text]).tolist())
             for cells, text in zip(batch, texts, strict=True):
-                row = next(scores) if text else None
-                label = card.labels[row.index(max(row))] if row and max(row) >= min_confidence else None
-                tally["labelled" if label else "unsure" if row else "blank"] += 1
-                yield [*cells, label, *([round(p, 6) for p in (max(row), *row)] if row else [None] * len(numbers))]
+                found = _added_cells(target, next(scores), min_confidence) if text else [None] * len(added)
+                tally["blank" if not text else "unsure" if found[0] is None else "labelled"] += 1
+                yield [*cells, *found]
             advance(len(batch))
 
-    writing.write_rows(out, schema, rows())
+    writing.write_rows(out, pa.schema([*writing.schema_of(table), *added.items()]), rows())
     return tally
 
 
-def _text_column(table: Table, given: str | None, remembered: str | None) -> str:
+def _added_columns(target: Target) -> dict[str, pa.DataType]:
+    if not target.labels:
+        return {"prediction": pa.float64()}
+    numbers = ["confidence", *(f"p_{label}" for label in target.labels)]
+    return {"prediction": pa.string(), **dict.fromkeys(numbers, pa.float64())}
+
+
+def _added_cells(target: Target, scores: list[float], min_confidence: float) -> list[Any]:
+    """Several labels are a JSON list, which any label can stand in, and which tells none from no answer."""
+    answer = target.answer(scores)
+    if answer.confidence is None:
+        return [float(f"{scores[0]:.7g}")]
+    sure = answer.confidence >= min_confidence
+    return [answer.target if sure else None, *(round(each, 6) for each in (answer.confidence, *scores))]
+
+
+def _text(cells: Sequence[Any], places: Sequence[int]) -> Text | None:
+    if not all(columns.as_text(cells[place]) for place in places):
+        return None
+    first, *second = (str(cells[place]) for place in places)
+    return (first, second[0]) if second else first
+
+
+def _check_rows(table: Table, places: Sequence[int]) -> int:
+    """Finds any fault before the long work, and counts the rows."""
+    total, halves = 0, []
+    for number, cells in table.rows():
+        texts = [columns.as_text(cells[place]) for place in places]
+        check_length(max(texts, key=len), number)
+        total += 1
+        if any(texts) and not all(texts):
+            halves.append(number)
+    if halves:
+        log.warning("%s had only one text of the pair. Fill in the other for a prediction.", some_rows(halves))
+    return total
+
+
+def _open(source: Source, card: folder.TaskCard) -> tuple[Table, list[int]]:
+    """The table, and the places of its texts."""
+    if source.text_b and not card.paired:
+        raise InputError("The model was trained on single texts, not on pairs.", "Leave out --text-b.")
+    first, second, *_ = *card.text_columns, None, None
+    table = open_table(source.model_copy(update={"text": source.text or first, "text_b": source.text_b or second}))
+    text = _known_column(table, source.text, first, "--text")
+    if card.paired:
+        text_b = _known_column(table, source.text_b, second, "--text-b")
+        names = (
+            [text, text_b] if source.text or source.text_b or (text and text_b) else columns.find_pair(table.columns)
+        )
+        if not (names[0] and names[1]) or names[0] == names[1]:
+            raise InputError(
+                f"The model needs pairs of texts, and {table.path} has the columns {listing(table.columns)}.",
+                "Name the two with --text and --text-b.",
+            )
+    else:
+        names = [text or (table.columns[0] if len(table.columns) == 1 else columns.find_text(sample_columns(table)))]
+    log.info("Reading %s (%s): text in %s.", table.path, table.form, " and ".join(map(repr, names)))
+    for note in table.notes:
+        log.warning("%s", note)
+    return table, [table.columns.index(name) for name in names if name]
+
+
+def _known_column(table: Table, given: str | None, remembered: str | None, flag: str) -> str | None:
     if given:
-        return columns.named(table.columns, given, "--text")
+        return columns.named(table.columns, given, flag)
     if remembered and not remembered.startswith("column "):  # a position says nothing about another file
         with suppress(InputError):
-            return columns.named(table.columns, remembered, "--text")
-    return table.columns[0] if len(table.columns) == 1 else columns.find_text(sample_columns(table))
+            return columns.named(table.columns, remembered, flag)
+    return None

@@ -1,13 +1,13 @@
-"""The settings of a study: each dataset, under each combination of the grid's axes."""
+"""The settings of a study: each dataset, or the tasks that train together, under each combination of the axes."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
 from bagg.config import Params
-from bagg.errors import InputError, suggest
+from bagg.errors import InputError, check_known, suggest
 from bagg.params import build
 
 # The sections that decide each product, so that settings which differ only in later ones share it.
@@ -15,55 +15,92 @@ _SAMPLE = ("seed", "prepare")
 _CLUSTERS = (*_SAMPLE, "augment")
 _FITS = (*_CLUSTERS, "train")
 
+Choices = Mapping[str, object]  # the value of each axis
+
+
+@dataclass(frozen=True)
+class Task:
+    """A dataset, as one setting samples and augments it."""
+
+    dataset: str
+    choices: Choices
+    params: Params
+
+    @property
+    def sample(self) -> str:
+        """The name of its sample and splits. Tasks that share these can be compared row by row."""
+        return _named(self.dataset, self.choices, _SAMPLE)
+
+    @property
+    def clusters(self) -> str:
+        return _named(self.dataset, self.choices, _CLUSTERS)
+
 
 @dataclass(frozen=True)
 class Setting:
-    dataset: str
-    choices: Mapping[str, object]  # the value of each axis
+    tasks: tuple[Task, ...]
+    choices: Choices
+    first_choices: Choices
     params: Params
 
     @property
     def name(self) -> str:
-        return self._named(_FITS)
-
-    @property
-    def sample(self) -> str:
-        """The name of its sample and splits. Settings that share these can be compared row by row."""
-        return self._named(_SAMPLE)
-
-    @property
-    def clusters(self) -> str:
-        return self._named(_CLUSTERS)
-
-    def _named(self, sections: tuple[str, ...]) -> str:
-        chosen = (_describe(key, value) for key, value in self.choices.items() if key.partition(".")[0] in sections)
-        return " ".join([self.dataset, *chosen])
+        return _named("+".join(task.dataset for task in self.tasks), self.choices, _FITS)
 
 
 def settings(params: Params) -> list[Setting]:
-    """Those that are compared. The last axis changes fastest."""
-    found = {}
-    for name, dataset in params.datasets.items():
-        given = dict([*_axes(params.grid), *_axes(dataset.grid)])
-        # In a fixed order, since DVC sees no change when keys are moved.
-        axes = {key: given[key] for key in sorted(given, key=lambda key: (_FITS.index(key.partition(".")[0]), key))}
-        for values in product(*axes.values()):
-            setting = _setting(name, dict(zip(axes, values, strict=True)), params)
-            found[setting.name] = setting
+    """Those that are compared."""
+    together = sorted(params.train.tasks)
+    check_known(together, params.datasets, "train.tasks", "a dataset")
+    found: dict[str, Setting] = {}
+    for names in filter(None, [together, *([name] for name in params.datasets if name not in together)]):
+        own = [axis for name in names for axis in _axes(params.datasets[name].grid)]
+        for grid in params.grid if isinstance(params.grid, tuple) else [params.grid]:
+            given = dict([*_axes(grid), *own])
+            # In a fixed order, since DVC sees no change when keys are moved.
+            keys = sorted(given, key=lambda key: (_FITS.index(key.partition(".")[0]), key))
+            every = [dict(zip(keys, values, strict=True)) for values in product(*(given[key] for key in keys))]
+            found |= {(setting := _setting(names, choices, every[0], params)).name: setting for choices in every}
     return list(found.values())
 
 
-def settings_to_prepare(params: Params) -> list[Setting]:
-    """One for each table of clusters: those of the grid, and that of the `fit` stage, which no axis changes."""
-    every = [*settings(params), *(Setting(name, {}, params) for name in params.fit.datasets)]
-    return list({setting.clusters: setting for setting in every}.values())
+def tasks_to_prepare(params: Params) -> list[Task]:
+    """One for each table of clusters: those of the grid, and those of the `fit` stage, which no axis changes."""
+    of_grid = [each for setting in settings(params) for each in setting.tasks]
+    return list(
+        {each.clusters: each for each in [*of_grid, *(task(n, params) for n in params.fit.task_names)]}.values()
+    )
 
 
-def _setting(dataset: str, choices: Mapping[str, object], params: Params) -> Setting:
-    varied = build(params.model_dump(by_alias=True, exclude_unset=True), choices)
-    if extra := [name for name in varied.augment.methods if name not in params.augment.methods]:
+def task(dataset: str, params: Params, choices: Choices = {}) -> Task:
+    own = params.datasets[dataset].prepare if dataset in params.datasets else {}
+    layers = (params.model_dump(by_alias=True, exclude_unset=True), {"prepare": own}, choices)
+    augment = build(*layers).augment
+    if extra := [name for name in augment.methods if name not in params.augment.methods]:
         raise InputError(f"The grid uses the augmenter {extra[0]!r}, which has no stage.", "Add it to augment.methods.")
-    return Setting(dataset, choices, varied)
+    where = augment.datasets
+    check_known(where or (), params.datasets or [dataset], "augment.datasets", "a dataset")
+    if isinstance(where, Mapping):
+        check_known(where.get(dataset, ()), params.augment.methods, f"augment.datasets.{dataset}", "enabled")
+        methods = [name for name in augment.methods if name in where.get(dataset, ())]
+    else:
+        methods = list(augment.methods) if where is None or dataset in where else []
+    return Task(dataset, choices, build(*layers, {"augment.methods": methods}))
+
+
+def _setting(names: Sequence[str], choices: Choices, first: Choices, params: Params) -> Setting:
+    tasks = tuple(task(name, params, choices) for name in names)
+    if len(tasks) == 1:
+        return Setting(tasks, choices, first, tasks[0].params)
+    varied = build(params.model_dump(by_alias=True, exclude_unset=True), choices)
+    check_known(varied.train.tasks, names, "grid.train.tasks", "in train.tasks")
+    if varied.train.epochs:
+        raise InputError(
+            "Equal epochs would let the largest task drown the others.", "Use train.updates for several tasks."
+        )
+    if len({each.params.prepare.repeats for each in tasks}) > 1:
+        raise InputError("Tasks that train together have different numbers of repeats.", "Set only prepare.repeats.")
+    return Setting(tasks, choices, first, varied)
 
 
 def _axes(grid: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, list[object]]]:
@@ -78,6 +115,11 @@ def _axes(grid: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, list
             yield key, list(values)
         else:
             raise InputError(f"grid.{key} is {values!r}, which is not an axis.", "List its values, as in [100, 200].")
+
+
+def _named(data: str, choices: Choices, sections: Sequence[str]) -> str:
+    chosen = (_describe(key, value) for key, value in choices.items() if key.partition(".")[0] in sections)
+    return " ".join([data, *chosen])
 
 
 def _describe(key: str, value: object) -> str:

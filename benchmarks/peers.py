@@ -22,6 +22,7 @@ from sentence_transformers import SentenceTransformer
 from bagg import BaggClassifier, augment_texts
 from bagg.augment.backtranslation import t5_route
 from bagg.config import Train
+from bagg.model.targets import Classes, Problem
 from bagg.training.batching import Cluster, equal_updates
 from bagg.training.learner import Learner
 
@@ -73,7 +74,8 @@ def translation(texts: list[str]) -> None:
 
 def training(texts: list[str]) -> None:
     clusters = [
-        Cluster((text, *found), n % 2) for n, (text, found) in enumerate(zip(texts, augment_texts(texts), strict=True))
+        Cluster((text, *found), "ab"[n % 2])
+        for n, (text, found) in enumerate(zip(texts, augment_texts(texts), strict=True))
     ]
 
     def plain_loop() -> None:
@@ -90,7 +92,7 @@ def training(texts: list[str]) -> None:
     options = Train(encoder=MINILM, layers=None, updates=UPDATES)
     compare(
         "Training every layer, mixed lengths",
-        lambda: Learner(options, "ab", clusters).fit(clusters, "bagg", 0),
+        lambda: Learner(options, {"": Problem(target=Classes.of("ab"))}, clusters).fit(clusters, "bagg", 0),
         plain_loop,
     )
 

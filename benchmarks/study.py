@@ -26,6 +26,8 @@ def main(data: Path, study: str, folder: Path, stage: str = "evaluate") -> None:
         if name in SHORTENED:
             opening = pl.col("text").str.extract_all(r"\S+").list.head(WORDS).list.join(" ")
             table = table.drop_nulls("label").select(opening, "label")
+        if name.endswith("-train"):
+            table = table.filter(split="train")
         table.write_parquet(folder / dataset.path)
     subprocess.run(["dvc", "repro", stage], cwd=folder, check=True)
 

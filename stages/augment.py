@@ -17,7 +17,7 @@ def augment(method: Annotated[str, typer.Argument(help="An augmenter, such as ed
     from bagg.augment.methods import links
     from bagg.augment.sharing import augment_for_study
     from bagg.datasets import tables
-    from bagg.study import settings_to_prepare
+    from bagg.study import tasks_to_prepare
 
     params = project.load()
     given = params.augment.imported.path
@@ -28,8 +28,8 @@ def augment(method: Annotated[str, typer.Argument(help="An augmenter, such as ed
         [params.augment.word2vec.path, *(name for route in routes for name in (route.out, route.back))]
     )
     samples = [
-        (setting, tables.read("examples", layout.of_setting(layout.SAMPLES, setting.sample)))
-        for setting in settings_to_prepare(params)
+        (task, tables.read("examples", layout.of_setting(layout.SAMPLES, task.sample)))
+        for task in tasks_to_prepare(params)
     ]
     accepted, account = augment_for_study(samples, method, layout.SHARDS / method)
     tables.write("accepted", accepted, layout.table(layout.ACCEPTED, method))
@@ -55,7 +55,7 @@ def augment_file(
 
     from bagg.augment.run import augment_all
     from bagg.datasets import clusters, writing
-    from bagg.datasets.examples import distinct
+    from bagg.datasets.examples import distinct, texts_of
 
     params = options.from_flags(
         settings, augment, {"augment.protect": protect, "augment.patterns": pattern, "seed": seed}
@@ -65,7 +65,7 @@ def augment_file(
     examples, notes = distinct(reading.examples)
     terminal.warn(notes)
 
-    results = augment_all(examples["text"].to_list(), params)
+    results = augment_all(texts_of(examples), params)
     flat = clusters.flatten(clusters.merge(examples, {result.method: result.table() for result in results}))
     writing.write_rows(out, pa.schema((name, pa.string()) for name in flat.columns), flat.iter_rows())
 

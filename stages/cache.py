@@ -67,10 +67,11 @@ def prune(
     """Drop from the project's shards the variants of texts that its datasets no longer hold."""
     from bagg.augment.sharing import ids_in_use
     from bagg.augment.store import Store
+    from bagg.datasets.examples import texts_of
     from bagg.datasets.public import read_dataset
 
     params = project.load()
-    texts = [text for source in params.datasets.values() for text in read_dataset(source).examples["text"]]
+    texts = [text for source in params.datasets.values() for text in texts_of(read_dataset(source).examples)]
     stores = [Store(folder) for folder in layout.SHARDS.glob("[!.]*")]
     used = ids_in_use(texts, params.augment.language, [*stores, Store.of_machine()] if everywhere else stores)
     dropped = sum(store.keep_only(used) for store in stores)

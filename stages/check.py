@@ -1,5 +1,5 @@
 import json
-from collections import Counter
+from statistics import median
 
 import typer
 
@@ -18,19 +18,28 @@ def check(
     settings: options.Settings = None,
 ) -> None:
     """Show how a labelled file is read, and what is wrong with it."""
+    from bagg.datasets.examples import label_counts
     from bagg.datasets.splits import draw_sample
 
     params = options.from_flags(settings)
     reading = options.read(options.source(data, how))
-    sizes = dict(sorted(Counter(reading.examples["target"]).items(), key=lambda item: (-item[1], item[0])))
+    sizes = dict(sorted(label_counts(reading.examples).items(), key=lambda item: (-item[1], item[0])))
     try:
         notes, fault = draw_sample(reading.examples, params.prepare, params.seed)[1], None
     except InputError as error:  # the reading is shown all the same, since it is often the cause
         notes, fault = [], error
     terminal.warn(notes)
     if as_json:
-        found = {"rows": len(reading.examples), "text": reading.text, "label": reading.label, "classes": sizes}
+        chosen = {
+            "text": reading.chosen.text,
+            "text_b": reading.chosen.text_b,
+            "label": ",".join(reading.chosen.labels),
+        }
+        found = {"rows": len(reading.examples), **chosen, "kind": reading.examples["kind"][0], "classes": sizes}
         typer.echo(json.dumps({**found, "notes": reading.notes + notes, "error": fault and str(fault)}, indent=2))
+    elif "score" in reading.examples["kind"]:
+        scores = sorted(map(float, reading.examples["target"]))
+        typer.echo(f"Scores from {scores[0]:g} to {scores[-1]:g}, with a median of {median(scores):g}.")
     else:
         for name, size in list(sizes.items())[:CLASSES_SHOWN]:
             typer.echo(f"{size:>7,}  {name if name.isprintable() else repr(name)}")

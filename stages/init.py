@@ -15,13 +15,15 @@ def init(
     how: options.HowToRead,
     folder: Annotated[Path, typer.Option("--dir", metavar="DIR", help="The project's folder.")],
     data: Annotated[Path | None, typer.Argument(help="A labelled file. Without one, the project is the demo.")] = None,
-    preset: Annotated[Literal["demo", "paper"], typer.Option(help="The experiment to start from.")] = "demo",
+    preset: Annotated[
+        Literal["demo", "paper", "multitask"], typer.Option(help="The experiment to start from.")
+    ] = "demo",
     augment: options.Augmenters = None,
 ) -> None:
     """Start a git and DVC project that is ready for `dvc repro`."""
     from bagg import presets
     from bagg.atomic import write_bytes
-    from bagg.datasets.examples import check_classes
+    from bagg.datasets.examples import check_targets
 
     if data and preset != "demo":
         raise InputError(
@@ -29,7 +31,7 @@ def init(
         )
     if data:
         source = options.source(data, how)
-        check_classes(options.read(source).examples)
+        check_targets(options.read(source).examples)
         chosen, files = presets.own_data(source)
     else:
         chosen, files = presets.PRESETS[preset]()

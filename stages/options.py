@@ -26,7 +26,10 @@ Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 _READING_FLAGS = {
     "text": "The column of texts, by name or position.",
-    "label": "The column of labels, by name or position.",
+    "text_b": "For pairs, the column of second texts.",
+    "label": "The column of labels or scores. Or several columns of 0 and 1, as a,b,c.",
+    "kind": "What the labels are: class, score, or labels (several a row).",
+    "split": "A column of official splits, or none to ignore one.",
     "group": "A column, such as patient, whose values must not straddle a split.",
     "separator": "The character between cells.",
     "encoding": "The file's encoding, such as cp1252.",

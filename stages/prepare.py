@@ -11,19 +11,21 @@ def prepare() -> None:
     import polars as pl
 
     from bagg.datasets import tables
+    from bagg.datasets.examples import label_counts
     from bagg.datasets.splits import draw_for_study, draw_splits
-    from bagg.study import settings_to_prepare
+    from bagg.study import tasks_to_prepare
 
     samples, splits, notes, lines = {}, [], [], []
-    for name, setting in {each.sample: each for each in settings_to_prepare(project.load())}.items():
-        prepare, seed = setting.params.prepare, setting.params.seed
-        examples = tables.read("examples", layout.table(layout.DOWNLOADED, setting.dataset))
+    for name, task in {each.sample: each for each in tasks_to_prepare(project.load())}.items():
+        prepare, seed = task.params.prepare, task.params.seed
+        examples = tables.read("examples", layout.table(layout.DOWNLOADED, task.dataset))
         samples[name], found = draw_for_study(examples, prepare, seed)
-        sample, unseen = (samples[name].filter(part=part) for part in ("sample", "unseen"))
+        sample, unseen = samples[name].filter(part="sample"), samples[name].filter(pl.col("part") != "sample")
+        classes = f" of {count(len(labels), 'class')}" if (labels := label_counts(sample)) else ""
         splits.append(draw_splits(name, samples[name], prepare, seed))
-        notes += [f"{setting.dataset}: {note}" for note in found]
+        notes += [f"{task.dataset}: {note}" for note in found]
         lines.append(
-            f"{name}: {count(len(sample), 'example')} of {count(sample['target'].n_unique(), 'class')}, "
+            f"{name}: {count(len(sample), 'example')}{classes}, "
             f"in {count(prepare.repeats, 'split')}" + (f", and {len(unseen):,} unseen." if len(unseen) else ".")
         )
     terminal.warn(dict.fromkeys(notes))

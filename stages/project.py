@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bagg import __version__, layout
-from bagg.errors import InputError, suggest
+from bagg.errors import InputError, check_known
 
 from .terminal import warn
 
@@ -22,9 +22,7 @@ def load() -> "Params":
     loaded = params.load(layout.PARAMS)
     if not loaded.datasets:
         raise InputError(f"{layout.PARAMS} names no dataset.", "Add one under `datasets`, with a `path`.")
-    for name in loaded.fit.datasets:
-        if name not in loaded.datasets:
-            raise InputError(f"fit.datasets names {name!r}, which is not a dataset.", suggest(name, loaded.datasets))
+    check_known(loaded.fit.task_names, loaded.datasets, "fit.datasets", "a dataset")
     if layout.VERSION.is_file() and (pinned := layout.VERSION.read_text().strip()) != __version__:
         warn([f"This is bagg {__version__}, but {layout.VERSION} says {pinned}. Update it to run every stage again."])
     return loaded
@@ -40,5 +38,5 @@ def note_unwatched(names: Iterable[str | None]) -> None:
 def clusters(study: Iterable["Setting"]) -> dict[str, "pl.DataFrame"]:
     from bagg.datasets import tables
 
-    names = dict.fromkeys(setting.clusters for setting in study)
+    names = dict.fromkeys(task.clusters for setting in study for task in setting.tasks)
     return {name: tables.read("clusters", layout.of_setting(layout.CLUSTERS, name)) for name in names}

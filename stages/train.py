@@ -23,9 +23,10 @@ def train(
     clusters = project.clusters(study)
     project.note_unwatched(name for setting in study for name in setting.params.train.encoders)
 
-    from bagg.training.grid import plan, run_grid
+    from bagg.training.grid import run_grid
+    from bagg.training.plan import plan
 
-    grid = run_grid([cell for setting in study for cell in plan(setting, clusters[setting.clusters], splits)])
+    grid = run_grid([cell for setting in study for cell in plan(setting, clusters, splits)])
     tables.write("predictions", grid.predictions, layout.PREDICTIONS)
     tables.write("fits", grid.fits, layout.FITS)
     return None

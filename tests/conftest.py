@@ -12,8 +12,6 @@ from hypothesis import HealthCheck, settings
 from .google_server import FakeGoogle
 from .helpers import DEMO
 
-# Two test processes on two cores gain nothing from threads, and subprocesses inherit this.
-os.environ["OMP_NUM_THREADS"] = "1"
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 os.environ["DVC_NO_ANALYTICS"] = "1"
 for role in ("AUTHOR", "COMMITTER"):

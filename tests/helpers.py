@@ -10,9 +10,11 @@ from typer.testing import CliRunner
 
 from bagg import hub
 from bagg.errors import BaggError
+from bagg.model.targets import Classes, Problem
 
 ROOT = Path(__file__).resolve().parents[1]
 DEMO = ROOT / "data/raw/banking77.csv"
+ABC = {"": Problem(target=Classes(labels=("a", "b", "c")))}
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 

@@ -15,6 +15,8 @@ from bagg.training import loop
 from bagg.training.batching import Cluster
 from bagg.training.learner import Learner
 
+from .helpers import ABC
+
 SMALL = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 4, "num_attention_heads": 2}
 ARCHITECTURES = {
     "bert": SMALL,
@@ -29,10 +31,10 @@ ARCHITECTURES = {
 
 
 def trained(encoder, few, **options):
-    examples = [Cluster((text, text[:20]), n // 12) for n, (text, _) in enumerate(few)]
-    learner = Learner(Train(encoder=encoder, updates=5, learning_rate=1e-3, **options), "abc", examples)
+    examples = [Cluster((text, text[:20]), "abc"[n // 12]) for n, (text, _) in enumerate(few)]
+    learner = Learner(Train(encoder=encoder, updates=5, learning_rate=1e-3, **options), ABC, examples)
     learner.fit(examples, "bagg", seed=0)
-    return learner.model.predict([text for text, _ in few[::3]] + ["transfer to another country " * 40])
+    return learner.model.predict("", [text for text, _ in few[::3]] + ["transfer to another country " * 40])
 
 
 def random_encoder(kind, tiny_encoder):

@@ -81,7 +81,7 @@ def test_it_is_the_model_of_bagg_fit(model, data, few, tiny_encoder):
         (["a", None], ["x", "y"], "Row 1 has no text"),
         (["a", "b"], pd.Series(["x", pd.NA]), "Row 1 has no label"),
         (["a", 5], ["x", "y"], "of type int"),
-        ([["a", "b"], ["c", "d"]], ["x", "y"], "one column"),
+        ([["a", "b", "c"], ["d", "e", "f"]], ["x", "y"], "one column"),
         (["a", "b"], ["x", "x"], "two classes"),
     ],
 )

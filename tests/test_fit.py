@@ -63,7 +63,7 @@ def test_a_clue_in_the_last_sentence_of_a_long_text_counts(banking):
     labels = ["kept", "lost"] * 11
     texts = [" ".join(text for text, _ in rng.sample(banking, 45)) + f" {clues[label]}" for label in labels]
     model = BaggClassifier(downloaded(MINILM), augment=None, folds=0).fit(texts[:14], labels[:14])
-    assert min(model._fitted.model.tokens(texts)) > 512
+    assert min(model._fitted.model.tokens([text]) for text in texts) > 512
     assert model.score(texts[14:], labels[14:]) == 1
 
 

@@ -10,9 +10,10 @@ from bagg.augment.run import augment_all
 from bagg.datasets import clusters
 from bagg.datasets.examples import Labelled, to_examples
 from bagg.datasets.splits import draw_sample, draw_splits
-from bagg.study import Setting
+from bagg.study import Setting, Task
 from bagg.training import grid, loop, workers
 from bagg.training.arms import arms
+from bagg.training.plan import plan
 
 
 def cells_of(rows, encoder, **settings):
@@ -21,7 +22,7 @@ def cells_of(rows, encoder, **settings):
     sample, _ = draw_sample(examples, options.prepare, options.seed)
     table = clusters.merge(sample, {r.method: r.table() for r in augment_all(sample["text"].to_list(), options)})
     splits = draw_splits("data", sample, options.prepare, options.seed)
-    return table, list(grid.plan(Setting("data", {}, options), table, splits))
+    return table, list(plan(Setting((Task("data", {}, options),), {}, {}, options), {"data": table}, splits))
 
 
 def study(rows, encoder, **settings):

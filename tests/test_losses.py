@@ -6,11 +6,13 @@ from transformers import AutoTokenizer
 
 from bagg import BatchAggregation
 from bagg.config import Train
-from bagg.model.classifier import Classifier
+from bagg.model.model import Model
 from bagg.model.tokens import Packing
 from bagg.training.batching import Cluster, equal_epochs, equal_updates
 from bagg.training.learner import Learner
 from bagg.training.loop import accumulate_gradient
+
+from .helpers import ABC
 
 METHODS = ["baseline", "standard", "bagg"]
 
@@ -18,13 +20,13 @@ METHODS = ["baseline", "standard", "bagg"]
 @pytest.fixture
 def clusters(banking):
     texts = iter(text for text, _ in banking[::9])
-    return [Cluster(tuple(next(texts) for _ in range(size)), n % 3) for n, size in enumerate([1, 5, 2, 4, 3])]
+    return [Cluster(tuple(next(texts) for _ in range(size)), "abc"[n % 3]) for n, size in enumerate([1, 5, 2, 4, 3])]
 
 
 @pytest.fixture
 def model(tiny_encoder):
     torch.manual_seed(0)
-    return Classifier.pretrained(Train(encoder=tiny_encoder), "abc")
+    return Model.pretrained(Train(encoder=tiny_encoder), ABC)
 
 
 def gradient(model):
@@ -36,10 +38,10 @@ def gradient(model):
 def by_the_paper(model, tokenizer, clusters, method):
     def h(text):
         states = model.encoders[0].network(**tokenizer(text, return_tensors="pt")).last_hidden_state[0].mean(0)
-        return model.head.weight @ (states / states.square().mean().sqrt()) + model.head.bias
+        return model.heads[""].linears[0](states / states.square().mean().sqrt())
 
     def cross_entropy(logits, target):
-        return logits.exp().sum().log() - logits[target]
+        return logits.exp().sum().log() - logits["abc".index(target)]
 
     def of_example(x, y):
         if method == "standard":  # equation 1
@@ -74,8 +76,8 @@ def test_packing_does_not_change_the_gradient(model, clusters, packing):
 
 @pytest.mark.parametrize("head", ["random", "probe"])
 def test_clusters_of_one_make_the_methods_equal(tiny_encoder, few, head):
-    examples = [Cluster((text,), n // 12) for n, (text, _) in enumerate(few)]
-    learner = Learner(Train(encoder=tiny_encoder, updates=7, layers=None, head=head), "abc", examples)
+    examples = [Cluster((text,), "abc"[n // 12]) for n, (text, _) in enumerate(few)]
+    learner = Learner(Train(encoder=tiny_encoder, updates=7, layers=None, head=head), ABC, examples)
     found = []
     for method, seed in [*((method, 0) for method in METHODS), ("bagg", 1)]:
         learner.fit(examples, method, seed)

@@ -71,7 +71,7 @@ def test_on_unseen_rows_the_interval_reflects_the_rows_as_well_as_the_repeats():
 
 def test_each_comparison_gets_a_sentence():
     right, seconds = {"baseline": 10, "standard-eda": 0, "bagg-eda": 20}, [1, 4, 5]
-    places = [("data", arm, repeat) for arm in right for repeat in range(25)]
+    places = [("data", arm, repeat, "data") for arm in right for repeat in range(25)]
     rows = [(*at, "test", str(n), "a", "a" if n < right[at[1]] else "b", []) for at in places for n in range(20)]
     fits = [(*at, str(at), [], seconds[n // 25], "", "") for n, at in enumerate(places)]
     found = compare(
@@ -79,7 +79,7 @@ def test_each_comparison_gets_a_sentence():
             settings(params.build({"datasets.data.path": ""})),
             tables.build("predictions", rows),
             tables.build("fits", fits),
-            {"data": pl.DataFrame({"part": ["sample"] * 100, "target": "a"})},
+            {"data": pl.DataFrame({"part": ["sample"] * 100, "target": "a", "kind": "class"})},
         )
     )
     assert found[0].sentence == (

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from bagg import predicting
-from bagg.model.classifier import Classifier
+from bagg.model.model import Model
 
 from .helpers import bagg, read_csv, refusal, write_csv
 
@@ -28,8 +28,8 @@ def model(tmp_path_factory, tiny_encoder, few):
 
 def test_every_row_and_column_is_kept_in_order(model, few, monkeypatch):
     monkeypatch.setattr(predicting, "ROWS_AT_ONCE", 4)
-    sizes, predict = [], Classifier.predict
-    monkeypatch.setattr(Classifier, "predict", lambda self, texts: sizes.append(len(texts)) or predict(self, texts))
+    sizes, predict = [], Model.predict
+    monkeypatch.setattr(Model, "predict", lambda *given: sizes.append(len(given[-1])) or predict(*given))
     rows = [(f"{n:03}", "some other prose", text, "-1.50") for n, (text, _) in enumerate(few)]
     rows[4:8] = [("x", "", " ", "NA")] * 3 + [("", "", "", "")]
     said = bagg(

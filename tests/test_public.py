@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 from collections import Counter
+from io import BytesIO
 from pathlib import Path
 
 import polars as pl
@@ -122,3 +123,61 @@ def test_a_local_copy_is_a_folder_or_a_file_and_stays_out_of_git(paper):
 def test_a_copy_in_another_layout_is_refused(paper, name, content, message):
     Path("data/raw/litcovid", name).write_bytes(content)
     assert message in refusal("stage", "download", "litcovid")
+
+
+def parquet(**columns):
+    pl.DataFrame(columns).write_parquet(file := BytesIO())
+    return file.getvalue()
+
+
+def test_the_second_papers_datasets_keep_their_official_splits():
+    def texts(part, side=""):
+        return [f"Sentence {n}{side} of {part}" for n in range(40)]
+
+    def sst(part):
+        rows = (
+            {"text": text, "label": n % 2, "label_text": ("bad", "good")[n % 2]} for n, text in enumerate(texts(part))
+        )
+        return "\n".join(map(json.dumps, rows)).encode()
+
+    parts = ("train", "validation", "test")
+    hub = {
+        "SetFit/sst5": {f"{part}.jsonl": sst(part) for part in ("train", "dev", "test")},
+        "sentence-transformers/stsb": {
+            f"data/{p}-00000-of-00001.parquet": parquet(
+                sentence1=texts(p), sentence2=texts(p, "b"), score=[0.0, 1.0] * 20
+            )
+            for p in parts
+        },
+        "nyu-mll/glue": {
+            f"{task}/{p}-00000-of-00001.parquet": parquet(
+                question1=texts(p), question2=["", *texts(p, "b")[1:]], label=[0, 1] * 20
+            )
+            for task in ("qqp", "mnli")
+            for p in parts
+        },
+    }
+    bagg("init", "--preset", "multitask", "--dir", ".")
+    with serving(hub) as (address, sent):
+        run("bagg", "stage", "download", env=against(address))
+        assert "108 fits in 9 settings" in run("bagg", "stage", "train", "--dry-run", env=against(address))
+    assert len(sent) == 8
+    bagg("stage", "prepare")
+    for name, (kind, held_out, rows) in {
+        "sst": ("class", "dev", 40),
+        "sts": ("score", "validation", 40),
+        "quora": ("class", "validation", 39),
+    }.items():
+        drawn = tables.read("examples", layout.of_setting(layout.SAMPLES, name))
+        found = Counter((row["kind"], row["part"], row["text"].split()[-1]) for row in drawn.iter_rows(named=True))
+        assert found == {(kind, "sample", "train"): rows, (kind, "official", held_out): rows}
+
+
+def test_litcovid_keeps_all_its_topics_on_request_and_a_plain_file_is_a_copy_too(paper):
+    abstracts().write_parquet("data/raw/litcovid/all.parquet")
+    Path("data/raw/amazon/mine.csv").write_text("text,label\nA fine toy,toy\nA poor pan,kitchen\n")
+    edit_params({"datasets.litcovid.kind": "labels"})
+    for name in ("amazon", "litcovid"):
+        bagg("stage", "download", name)
+    assert downloaded("litcovid")["target"][-1] == '["Diagnosis", "Treatment"]'
+    assert downloaded("amazon")["target"].to_list() == ["toy", "kitchen"]

@@ -143,7 +143,7 @@ def test_spellings_of_a_label_are_merged_and_the_user_is_told():
     reading = read("text,label\na b,Yes\nc d, yes \ne f,Yes\ng h,no\n")
     assert Counter(reading.examples["target"]) == {"Yes": 3, "no": 1}
     assert reading.notes == ["Read the labels 'Yes', 'yes' as one label, 'Yes'."]
-    assert set(read("text,label\na b,1.0\nc d,1\ne f,1.5\n").examples["target"]) == {"1", "1.5"}
+    assert set(read("text,label\na b,1.0\nc d,1\ne f,1.5\n", kind="class").examples["target"]) == {"1", "1.5"}
     assert set(read("text,label\na b,1.0\nc d,1\ne f,0.0\n").examples["target"]) == {"1", "0"}
 
 
@@ -172,7 +172,7 @@ def test_every_dropped_row_is_counted_with_its_reason():
         ("a.txt", "Sales rose, a little@good\nSales fell@bad\n", [], "--separator"),
         ("a.csv", f"text,label\na b,x\n{'long ' * 300_000},y\n", [], "1,000,000"),
         ("a.jsonl", '{"text": "a b", "label": "x"}\n{"text": oops}\n', [], "Line 2 of a.jsonl is not valid JSON"),
-        ("a.jsonl", '{"text": "a b", "label": ["x", "y"]}\n', [], "Row 1 of a.jsonl has several labels"),
+        ("a.jsonl", '{"text": "a b", "label": ["x", "y"]}\n', ["--kind", "class"], "Row 1 does not have one"),
         ("a.csv", '"text","label"\n' + '"a b","x"\n' * 30 + '"a 5" screen","y"\n', [], "Line 32 of a.csv has a quote"),
         ("a.csv", "text,channel,category\n" + "a b,web,\nc d,app,\n" * 3, [], "a label in 'category'"),
         ("a.csv", "review_title,notes,label\na b,c d,x\ne f,g h,y\n", [], "Choose one with --text"),
@@ -200,6 +200,7 @@ def test_a_table_from_a_newer_release_is_refused(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(tables, "FORMAT_VERSION", 2)
         tables.write("predictions", tables.build("predictions", []), Path("results/predictions.parquet"))
+    bagg("init", "--dir", ".")
     assert "newer release" in refusal("stage", "evaluate")
 
 

@@ -24,7 +24,7 @@ def study(grid, **more):
 
 def test_every_combination_of_the_axes_is_a_setting():
     found = study({"seed": [1, 2], "augment": {"alpha": [0.3]}, "train.pool": [{}, {"weights": {"eda": 2}}]})
-    assert [(each.sample, each.clusters, each.name) for each in found[2:]] == [
+    assert [(each.tasks[0].sample, each.tasks[0].clusters, each.name) for each in found[2:]] == [
         ("d seed=2", "d seed=2 alpha=0.3", "d seed=2 alpha=0.3 pool=default"),
         ("d seed=2", "d seed=2 alpha=0.3", "d seed=2 alpha=0.3 pool.weights.eda=2"),
     ]
@@ -156,7 +156,7 @@ def test_edits_are_marked_word_by_word():
 
 def test_a_private_dataset_can_be_kept_from_google(project, google):
     Path("data/raw/other.csv").write_text("text,label\n" + "".join(f"Public text {n},{n % 2}\n" for n in range(10)))
-    private = {"datasets.data.grid": {"augment": {"methods": [["eda"]]}}, "datasets.other.path": "data/raw/other.csv"}
+    private = {"augment.datasets": {"data": ["eda"], "other": ["google"]}, "datasets.other.path": "data/raw/other.csv"}
     edit_params({"augment.methods": ["eda", "google"], "augment.google.pivots": ["ja"], **private})
     through("download", "prepare", "augment eda", "augment google", "merge")
     assert len(sent := google.take_sent()) == 10

@@ -15,14 +15,15 @@ from bagg.augment.store import Store
 from bagg.augment.supply import Supply
 from bagg.config import Params
 from bagg.datasets import tables
+from bagg.datasets.examples import texts_of
 from bagg.hashing import digest, text_id
-from bagg.study import Setting
+from bagg.study import Task
 
-Samples = Sequence[tuple[Setting, pl.DataFrame]]
+Samples = Sequence[tuple[Task, pl.DataFrame]]
 
 
 def augment_for_study(samples: Samples, method: str, shards: Path) -> tuple[pl.DataFrame, dict[str, Any]]:
-    """The accepted variants for each setting, and an account of them that does not depend on what was in store."""
+    """The accepted variants for each task, and an account of them that does not depend on what was in store."""
     accepted, results, recipes = [tables.build("accepted", [])], [], set[str]()
     shards.mkdir(parents=True, exist_ok=True)
     for params, texts in texts_by_recipe(samples, method):
@@ -39,13 +40,13 @@ def augment_for_study(samples: Samples, method: str, shards: Path) -> tuple[pl.D
 
 
 def texts_by_recipe(samples: Samples, method: str) -> list[tuple[Params, dict[str, list[str]]]]:
-    """The texts of each setting. Those that are augmented alike come together, so that a translator loads once."""
+    """The texts of each task. Those that are augmented alike come together, so that a translator loads once."""
     alike: dict[str, tuple[Params, dict[str, list[str]]]] = {}
-    for setting, examples in samples:
-        if method in (augment := setting.params.augment).methods:
-            key = digest(setting.params.seed, augment.model_dump(exclude={"methods", "unseen"}))
+    for task, examples in samples:
+        if method in (augment := task.params.augment).methods:
+            key = digest(task.params.seed, augment.model_dump(exclude={"methods", "datasets", "unseen"}))
             wanted = examples if augment.unseen else examples.filter(part="sample")
-            alike.setdefault(key, (setting.params, {}))[1][setting.clusters] = wanted["text"].to_list()
+            alike.setdefault(key, (task.params, {}))[1][task.clusters] = texts_of(wanted)
     return list(alike.values())
 
 

@@ -1,8 +1,10 @@
 """Which columns hold the text and the label."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from itertools import permutations
 from statistics import fmean
 
 from bagg.errors import InputError, listing, suggest
@@ -12,6 +14,11 @@ TEXT_NAMES = frozenset(
     "tweet".split()
 )
 LABEL_NAMES = frozenset("label labels class category intent topic sentiment target tag".split())
+SCORE_NAMES = frozenset("score similarity rating".split())
+PAIR_NAMES = re.compile(r"(text|sentence|question|sent)[ _]?[1a]?\t\1[ _]?[2b]|premise\thypothesis")
+PARTS = {"train": "train", "training": "train", "test": "test"} | dict.fromkeys(
+    ("validation", "valid", "val", "dev"), "validation"
+)
 _ID_NAME = re.compile(r"(.*[ _])?(id|idx|index)|unnamed: \d+|__index_level_\d+__")
 
 Columns = Mapping[str, Sequence[str]]  # a sample of each column's cells, by its name
@@ -20,6 +27,11 @@ Columns = Mapping[str, Sequence[str]]  # a sample of each column's cells, by its
 def as_text(cell: object) -> str:
     """A cell without its outer spaces; empty if it holds nothing."""
     return "" if cell is None or cell != cell else str(cell).strip()  # NaN differs from itself
+
+
+def as_label(cell: object) -> str:
+    """The same, with a list as JSON."""
+    return json.dumps(cell, ensure_ascii=False, default=str) if isinstance(cell, list) else as_text(cell)
 
 
 def fold(name: str) -> str:
@@ -39,6 +51,23 @@ def named(columns: Sequence[str], wanted: str, flag: str) -> str:
     return matches[0]
 
 
+def several_named(columns: Sequence[str], wanted: str, flag: str) -> list[str]:
+    """The one column with this name, or those that it lists with commas."""
+    whole = "," not in wanted or fold(wanted) in map(fold, columns)
+    return [named(columns, name.strip(), flag) for name in ([wanted] if whole else wanted.split(","))]
+
+
+def find_pair(columns: Sequence[str]) -> tuple[str, str] | tuple[None, None]:
+    """Two columns that are named as the sides of a pair usually are."""
+    pairs = [(a, b) for a, b in permutations(columns[:100], 2) if PAIR_NAMES.fullmatch(f"{fold(a)}\t{fold(b)}")]
+    return pairs[0] if len(pairs) == 1 else (None, None)
+
+
+def find_split(columns: Columns) -> str | None:
+    named_so = (name for name in columns if fold(name) == "split")
+    return next((name for name in named_so if set(map(fold, set(columns[name]))) <= {"", *PARTS}), None)
+
+
 def find_text(columns: Columns) -> str:
     """The column called `text`, or the only one that reads like prose."""
     content = _content(columns)
@@ -46,9 +75,12 @@ def find_text(columns: Columns) -> str:
     return _only("text", content, prose or list(content), TEXT_NAMES)
 
 
-def find_label(columns: Columns) -> str:
+def find_label(columns: Columns, kind: str) -> str:
     """The column called `label`, or the only one whose values repeat."""
     content = _content(columns)
+    by_kind = {"score": SCORE_NAMES, "labels": {"labels"}}.get(kind, ())
+    if len(named_so := [name for name in content if fold(name) in by_kind]) == 1:
+        return named_so[0]
     repeating = [
         name for name, cells in content.items() if fold(name) in LABEL_NAMES or 2 <= len(set(cells)) <= len(cells) * 0.6
     ]
@@ -90,6 +122,7 @@ def _only(role: str, content: Columns, candidates: Sequence[str], usual: frozens
     if len(found) > 1:
         raise InputError(
             f"The {role} could be in any of the columns {listing(found)}.",
-            f"Choose one with --{role}, or with `{role}:` under the dataset in params.yaml.",
+            f"Choose one with --{role}, or with `{role}:` under the dataset in params.yaml."
+            + (" For pairs, name the second with --text-b." if role == "text" else ""),
         )
     return found[0]

@@ -1,9 +1,10 @@
 """Reads a labelled file into examples, with an account of every row."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 import polars as pl
 
@@ -11,7 +12,23 @@ from bagg.config import Source
 from bagg.datasets import columns
 from bagg.datasets.examples import Labelled, Origin, to_examples
 from bagg.datasets.files import Table, open_table
-from bagg.errors import InputError, count
+from bagg.datasets.kinds import guess_kind
+from bagg.errors import InputError, count, listing
+
+_FLAGS = {
+    **dict.fromkeys("1 1.0 true yes y x".split(), True),
+    **dict.fromkeys(["", *"0 0.0 false no n".split()], False),
+}
+
+
+class Chosen(NamedTuple):
+    """The columns that are read."""
+
+    text: str
+    text_b: str | None
+    labels: list[str]  # several are flags, one for each label
+    group: str | None
+    split: str | None
 
 
 @dataclass(frozen=True)
@@ -20,14 +37,14 @@ class Reading:
 
     examples: pl.DataFrame  # one for each labelled row, in the file's order, duplicates included
     numbers: list[int]  # the row that each came from
-    text: str
-    label: str
+    chosen: Chosen
     summary: str
     notes: list[str]
 
     @property
     def origin(self) -> Origin:
-        return Origin.of(self.examples, self.numbers, self.notes, self.text)
+        text_columns = [self.chosen.text, *filter(None, [self.chosen.text_b])]
+        return Origin.of(self.examples, self.numbers, self.notes, text_columns)
 
 
 def read_labelled(source: Source) -> Reading:
@@ -35,30 +52,62 @@ def read_labelled(source: Source) -> Reading:
 
 
 def labelled_rows(table: Table, source: Source) -> Reading:
-    text, label, group = _choose_columns(table, source)
-    places = [table.columns.index(name) for name in (text, label, group) if name]
+    chosen = _choose_columns(table, source)
+    label = ", ".join(chosen.labels)
     rows, dropped = [], defaultdict(list)
     for number, cells in table.rows():
-        values = [columns.as_text(cells[place]) for place in places]
-        for place, kind in zip(places, ("texts", "labels"), strict=False):
-            if isinstance(cells[place], list | dict):
-                raise InputError(
-                    f"Row {number} of {table.path} has several {kind}.", "Give one plain value in each cell."
-                )
-        if reason := _unusable(values[0], values[1], (text, label)):
+        row = _row(number, dict(zip(table.columns, cells, strict=True)), chosen, f"Row {number} of {table.path}")
+        if reason := _unusable(row, (chosen.text, label)):
             dropped[reason].append(number)
         else:
-            rows.append(Labelled(number, str(cells[places[0]]), *values[1:]))
-    notes = [*table.notes, *(f"Left out {_some_rows(numbers)}: {reason}." for reason, numbers in dropped.items())]
+            rows.append(row)
+    notes = [*table.notes, *(f"Left out {some_rows(numbers)}: {reason}." for reason, numbers in dropped.items())]
     if not rows:
         raise InputError(
-            f"{table.path} has no row with both a text in {text!r} and a label in {label!r}.",
+            f"{table.path} has no row with both a text in {chosen.text!r} and a label in {label!r}.",
             "Fill them in, or choose other columns with --text and --label.",
         )
-    examples, respelled = to_examples(rows)
-    chosen = f"text in {text!r}, label in {label!r}" + (f", group in {group!r}" if group else "")
-    summary = f"Read {count(len(rows), 'labelled row')} from {table.path} ({table.form}): {chosen}."
-    return Reading(examples, [row.number for row in rows], text, label, summary, notes + respelled)
+    if halves := [
+        row.number for row in rows if row.text_b is not None and not (row.text.strip() and row.text_b.strip())
+    ]:
+        raise InputError(
+            f"{table.path} has pairs with only one of {chosen.text!r} and {chosen.text_b!r}: {some_rows(halves)}.",
+            "Fill in the missing texts, or remove those rows.",
+        )
+    kind = source.kind or ("labels" if len(chosen.labels) > 1 else guess_kind([row.label for row in rows]))
+    examples, tidied = to_examples(rows, kind)
+    roles = {"text": chosen.text, "second text": chosen.text_b, "label" if kind == "class" else kind: label}
+    roles |= {"group": chosen.group, "split": chosen.split}
+    found_in = ", ".join(f"{role} in {name!r}" for role, name in roles.items() if name)
+    summary = f"Read {count(len(rows), 'labelled row')} from {table.path} ({table.form}): {found_in}."
+    if kind == "score" and not source.kind:
+        summary += " If those numbers name classes, use --kind class."
+    return Reading(examples, [row.number for row in rows], chosen, summary, notes + tidied)
+
+
+def _row(number: int, cells: Mapping[str, object], chosen: Chosen, where: str) -> Labelled:
+    def text(column: str) -> str:
+        if isinstance(cells[column], list | dict):
+            raise InputError(f"{where} has several texts in {column!r}.", "Give one plain value in each cell.")
+        return str(cells[column]) if columns.as_text(cells[column]) else ""
+
+    group, split = (columns.as_text(cells[name]) if name else "" for name in (chosen.group, chosen.split))
+    if split and columns.fold(split) not in columns.PARTS:
+        raise InputError(f"{where} has the split {split!r}.", "Use train, validation or test.")
+    label, part = _label({name: cells[name] for name in chosen.labels}, where), columns.PARTS.get(columns.fold(split))
+    return Labelled(number, text(chosen.text), label, group, chosen.text_b and text(chosen.text_b), part)
+
+
+def _label(cells: Mapping[str, object], where: str) -> str:
+    value, *others = cells.values()
+    if others and any(map(columns.as_text, cells.values())):
+        flags = {name: _FLAGS.get(columns.as_text(cell).lower()) for name, cell in cells.items()}
+        if unclear := [name for name, flag in flags.items() if flag is None]:
+            raise InputError(f"{where} has neither 0 nor 1 in {listing(unclear)}.", "Mark each label with 1 or 0.")
+        value = [name for name, flag in flags.items() if flag]
+    if isinstance(value, dict):
+        raise InputError(f"{where} has a record for a label.", "Give one plain value, or a list, in each cell.")
+    return columns.as_label(value)
 
 
 def sample_columns(table: Table, without: Iterable[str | None] = ()) -> dict[str, list[str]]:
@@ -72,26 +121,32 @@ def sample_columns(table: Table, without: Iterable[str | None] = ()) -> dict[str
     }
 
 
-def _choose_columns(table: Table, source: Source) -> tuple[str, str, str | None]:
-    text, label, group = (
-        wanted and columns.named(table.columns, wanted, flag)
-        for wanted, flag in ((source.text, "--text"), (source.label, "--label"), (source.group, "--group"))
-    )
-    if not (text and label):
-        sample = sample_columns(table, without=(text, label, group))
-        text = text or columns.find_text(sample)
-        label = label or columns.find_label({name: cells for name, cells in sample.items() if name != text})
-    if text == label:
-        raise InputError(f"{text!r} is given as both the text and the label.", "Name two different columns.")
-    return text, label, group
+def _choose_columns(table: Table, source: Source) -> Chosen:
+    def named(wanted: str | None, flag: str) -> str | None:
+        return columns.named(table.columns, wanted, flag) if wanted else None
+
+    text, text_b, group = named(source.text, "--text"), named(source.text_b, "--text-b"), named(source.group, "--group")
+    labels = columns.several_named(table.columns, source.label, "--label") if source.label else []
+    sample = sample_columns(table, without=(text, text_b, *labels, group))
+    split = columns.find_split(sample) if source.split in (None, "none") else named(source.split, "--split")
+    if not (text or text_b):
+        text, text_b = columns.find_pair(list(sample))
+    text = text or columns.find_text({name: cells for name, cells in sample.items() if name != split})
+    rest = {name: cells for name, cells in sample.items() if name not in (text, text_b, split)}
+    likely = "score" if text_b and not set(map(columns.fold, rest)) & columns.LABEL_NAMES else "class"
+    labels = labels or [columns.find_label(rest, source.kind or likely)]
+    if len({text, text_b, *labels}) < 2 + len(labels):
+        raise InputError("One column is given for two things.", "Name different columns for the texts and the label.")
+    return Chosen(text, text_b, labels, group, None if source.split == "none" else split)
 
 
-def _unusable(text: str, label: str, header: tuple[str, str]) -> str | None:
-    if not text or not label:
-        return "no label" if text else "no text" if label else "empty"
-    again = columns.fold(label) == columns.fold(header[1]) and columns.fold(text) == columns.fold(header[0])
+def _unusable(row: Labelled, header: tuple[str, str]) -> str | None:
+    text = row.text or row.text_b
+    if not text or not row.label:
+        return "no label" if text else "no text" if row.label else "empty"
+    again = columns.fold(row.label) == columns.fold(header[1]) and columns.fold(text) == columns.fold(header[0])
     return "the header again" if again else None
 
 
-def _some_rows(numbers: Sequence[int]) -> str:
+def some_rows(numbers: Sequence[int]) -> str:
     return f"{count(len(numbers), 'row')} ({', '.join(map(str, numbers[:5]))}{', ...' if len(numbers) > 5 else ''})"

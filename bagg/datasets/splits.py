@@ -9,7 +9,7 @@ import polars as pl
 from bagg.config import Prepare
 from bagg.datasets import tables
 from bagg.datasets.columns import fold
-from bagg.datasets.examples import check_classes, distinct, lone_classes
+from bagg.datasets.examples import check_targets, content, distinct, lone_classes, strata
 from bagg.errors import InputError, count, suggest
 from bagg.hashing import digest
 
@@ -24,45 +24,67 @@ class _Unit(NamedTuple):
 
 
 def draw_sample(examples: pl.DataFrame, prepare: Prepare, seed: int) -> tuple[pl.DataFrame, list[str]]:
-    """The examples of the study, and a note on every row that is not among them."""
-    ranked, notes = _in_order_of_drawing(examples, prepare, seed)
-    if prepare.size and prepare.size > len(ranked):
-        notes.append(f"prepare.size is {prepare.size:,}, but only {len(ranked):,} examples remain: using them all.")
-    sample = ranked.head(prepare.size or len(ranked)).sort("example_id").with_columns(part=pl.lit("sample"))
-    return sample, notes + check_classes(sample)
+    """The examples to learn from, and a note on every row that is not among them."""
+    drawn, notes = draw_for_study(examples, prepare.model_copy(update={"unseen": 0}), seed)
+    return drawn.filter(part="sample"), notes
 
 
 def draw_for_study(examples: pl.DataFrame, prepare: Prepare, seed: int) -> tuple[pl.DataFrame, list[str]]:
-    """The sample and then the unseen rows, told apart by their `part`."""
-    sample, notes = draw_sample(examples, prepare, seed)
-    unseen = _draw_unseen(examples, sample, prepare, seed)
-    if len(unseen) < min(prepare.unseen, FEWEST_UNSEEN):
-        notes.append(f"Only {count(len(unseen), 'example')} lie outside the sample: scoring on the test rows alone.")
-        unseen = unseen.clear()
-    return pl.concat([sample, unseen]), notes
+    """The sample, and then the rows on which every fit is scored, told apart by their `part`."""
+    free, official, notes = _official_split(examples)
+    ranked, filtered = _in_order_of_drawing(free, prepare, seed)
+    notes += filtered
+    if prepare.size and prepare.size > len(ranked):
+        notes.append(f"prepare.size is {prepare.size:,}, but only {len(ranked):,} examples remain: using them all.")
+    sample = ranked.head(prepare.size or len(ranked))
+    notes += check_targets(sample)
+    if len(official):
+        kept = prepare.model_copy(update={"classes": None})
+        unseen = _in_order_of_drawing(official, kept, seed)[0].head(prepare.unseen or len(official))
+        if prepare.classes:
+            unseen = unseen.filter((pl.col("kind") != "class") | pl.col("target").is_in(ranked["target"].to_list()))
+    else:
+        # They share no group with the sample or with each other, and so are independent trials. They come from the
+        # far end of the order, so that samples of different sizes are scored on the same rows.
+        outside = ranked.filter(~pl.col("group").is_in(sample["group"].to_list()))
+        unseen = outside.unique("group", keep="first", maintain_order=True).tail(prepare.unseen)
+        if len(unseen) < min(prepare.unseen, FEWEST_UNSEEN):
+            notes.append(f"Only {count(len(unseen), 'example')} lie outside the sample: scoring on test rows alone.")
+            unseen = unseen.clear()
+    parts = {"sample": sample, "official" if len(official) else "unseen": unseen}
+    return pl.concat(rows.sort("example_id").with_columns(part=pl.lit(part)) for part, rows in parts.items()), notes
 
 
-def _draw_unseen(examples: pl.DataFrame, sample: pl.DataFrame, prepare: Prepare, seed: int) -> pl.DataFrame:
-    """Examples that share no group with the sample or with each other, and so are independent trials."""
-    if not prepare.unseen:
-        return sample.clear()
-    taken = sample["group"].to_list()
-    outside = _in_order_of_drawing(examples, prepare, seed)[0].filter(~pl.col("group").is_in(taken))
-    # From the far end of the order, so that samples of different sizes are scored on the same rows.
-    unseen = outside.unique("group", keep="first", maintain_order=True).tail(prepare.unseen)
-    return unseen.sort("example_id").with_columns(part=pl.lit("unseen"))
+def _official_split(examples: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, list[str]]:
+    """The rows to learn from, and the validation rows, or else the test rows."""
+    held_out = examples.filter(pl.col("part").is_in(["validation", "test"]))
+    if len(held_out) in (0, len(examples)):
+        return examples, examples.clear(), []
+    official = held_out.filter(part=held_out["part"].max())
+    free = examples.filter(~pl.col("group").is_in(held_out["group"].to_list()))
+    copies = len(examples) - len(held_out) - len(free)
+    return (
+        free,
+        official,
+        [
+            f"Kept {count(len(held_out), 'row')} of the official validation and test splits out of training"
+            + (f", and {copies:,} that share a text or group with them" if copies else "")
+            + ". To ignore those splits, use --split none."
+        ],
+    )
 
 
 def _in_order_of_drawing(examples: pl.DataFrame, prepare: Prepare, seed: int) -> tuple[pl.DataFrame, list[str]]:
     kept, notes = distinct(examples)
-    words = pl.col("text").str.count_matches(r"\S+")
+    words = pl.concat_str("text", "text_b", separator=" ", ignore_nulls=True).str.count_matches(r"\S+")
     sized = kept.filter(words.is_between(prepare.min_words, prepare.max_words or words))
-    chosen = sized.filter(pl.col("target").is_in(_classes(sized, prepare.classes)))
+    has_classes = prepare.classes and "class" in sized["kind"]
+    chosen = sized.filter(pl.col("target").is_in(_classes(sized, prepare.classes))) if has_classes else sized
     for reason, dropped in (("length", len(kept) - len(sized)), ("class", len(sized) - len(chosen))):
         if dropped:
             notes.append(f"Left out {count(dropped, 'example')} by the {reason} filter.")
     # The lowest hashes: one more row changes at most one member, and a larger sample holds the smaller.
-    ranks = pl.Series([digest(seed, fold(text)) for text in chosen["text"]], dtype=pl.String)
+    ranks = pl.Series([digest(seed, content(*texts)) for texts in chosen["text", "text_b"].rows()], dtype=pl.String)
     return chosen.sort(ranks, "example_id"), notes
 
 
@@ -78,10 +100,12 @@ def _classes(examples: pl.DataFrame, wanted: int | Sequence[str] | None) -> list
 
 
 def draw_splits(setting: str, examples: pl.DataFrame, prepare: Prepare, seed: int) -> pl.DataFrame:
-    sample, unseen = examples.filter(pl.col("part").ne_missing("unseen")), examples.filter(part="unseen")
+    """With an official split, each repeat trains on the whole sample, and only the seed differs."""
+    outside = pl.col("part").is_in(["unseen", "official"]).fill_null(False)
+    sample, unseen = strata(examples.filter(~outside)), examples.filter(outside)
     rows = []
     for repeat in range(prepare.repeats):
-        held_out = _hold_out(sample, prepare.test_share, digest(seed, repeat))
+        held_out = () if "official" in unseen["part"] else _hold_out(sample, prepare.test_share, digest(seed, repeat))
         rows += [(setting, repeat, id_, "test" if id_ in held_out else "train") for id_ in sample["example_id"]]
         rows += [(setting, repeat, id_, "unseen") for id_ in unseen["example_id"]]
     return tables.build("splits", rows)
@@ -114,10 +138,12 @@ def _hold_out(examples: pl.DataFrame, share: float, salt: str) -> set[str]:
 
 def draw_folds(examples: pl.DataFrame, folds: int, seed: int) -> list[set[str]]:
     """The ids that each fold tests. Examples of a class that cannot be on both sides are in none."""
+    if not folds or examples["group"].n_unique() < 2:
+        return []
     untestable = set(examples.filter(pl.col("target").is_in(lone_classes(examples)))["example_id"])
     tested: list[set[str]] = [set() for _ in range(folds)]
     of_class: defaultdict[str, Counter[int]] = defaultdict(Counter)
-    for unit in sorted(_units(examples, digest(seed)), key=lambda unit: -len(unit.ids)):
+    for unit in sorted(_units(strata(examples), digest(seed)), key=lambda unit: -len(unit.ids)):
         emptiest = min(range(folds), key=lambda n: (of_class[unit.label][n], len(tested[n])))
         of_class[unit.label][emptiest] += len(unit.ids)
         tested[emptiest].update(set(unit.ids) - untestable)

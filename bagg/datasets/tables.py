@@ -13,9 +13,9 @@ from bagg.errors import BaggError, InputError
 FORMAT_VERSION = 1
 _TEXT = pl.String()
 
-_EXAMPLE = dict.fromkeys(("example_id", "text", "text_b", "group", "target", "part"), _TEXT)
+_EXAMPLE = dict.fromkeys(("example_id", "text", "text_b", "group", "kind", "target", "part"), _TEXT)
 _VIEW = pl.Struct(dict.fromkeys(("method", "text", "text_b"), _TEXT))
-_RUN = {"setting": _TEXT, "arm": _TEXT, "repeat": pl.Int32()}
+_RUN = {"setting": _TEXT, "arm": _TEXT, "repeat": pl.Int32(), "task": _TEXT}
 
 SCHEMAS: Mapping[str, Mapping[str, pl.DataType]] = {
     "examples": _EXAMPLE,

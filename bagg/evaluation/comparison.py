@@ -16,7 +16,8 @@ class Comparison:
 
     @property
     def against(self) -> str:
-        return self.other.arm if self.other.setting == self.result.setting else f"itself in {self.other.setting.name}"
+        there = self.other.setting.name
+        return self.other.arm if there == self.result.setting.name else f"itself in {there}"
 
     @property
     def cost(self) -> float:
@@ -35,14 +36,13 @@ def compare(results: Sequence[Result]) -> list[Comparison]:
     """The intervals of all the comparisons on one sample hold at once."""
     families = defaultdict(list)
     for result in results:
-        families[result.setting.sample].append(result)
+        families[result.task.sample].append(result)
     found = []
     for family in families.values():
         pairs = list(_pairs(family))
         for result, other in pairs:
-            role = result.role
-            gains = [ours - theirs for ours, theirs in zip(result.values(role), other.values(role), strict=True)]
-            found.append(Comparison(result, other, result.interval(gains, role, len(pairs))))
+            gains = [ours - theirs for ours, theirs in zip(result.values, other.values, strict=True)]
+            found.append(Comparison(result, other, result.interval(gains, len(pairs))))
     return found
 
 
@@ -55,17 +55,16 @@ def _pairs(family: Sequence[Result]) -> Iterator[tuple[Result, Result]]:
         others = [by_name.get((name, arm)) for arm in ("baseline", result.arm.replace("bagg-", "standard-", 1))]
         for other in filter(None, [*others, *_at_first_values(result, family)]):
             # Two settings have the very same fits of an arm that their axis does not touch.
-            fits = tuple(tuple(each.fits["key"]) for each in (result, other))
-            if fits[0] != fits[1] and fits not in seen:
+            fits = frozenset(tuple(each.fits["key"]) for each in (result, other))
+            if len(fits) == 2 and fits not in seen:
                 seen.add(fits)
                 yield result, other
 
 
 def _at_first_values(result: Result, family: Sequence[Result]) -> Iterator[Result]:
     """For each axis, the same arm with that axis at its first value and the others unchanged."""
-    choices = result.setting.choices
-    for axis, first in family[0].setting.choices.items():
-        wanted = {**choices, axis: first}
+    for axis, first in result.setting.first_choices.items():
+        wanted = {**result.setting.choices, axis: first}
         yield from (other for other in family if other.arm == result.arm and other.setting.choices == wanted)
 
 

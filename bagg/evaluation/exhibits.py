@@ -47,9 +47,11 @@ class Confusion(NamedTuple):
     left_out: int
 
 
-def confusion(results: Sequence[Result]) -> Confusion:
+def confusion(results: Sequence[Result]) -> Confusion | None:
     """Of the arm that scored highest, over all its repeats."""
     best = max(results, key=lambda result: result.score.mean)
+    if best.kind != "class":
+        return None
     rows = best.predictions.filter(role=best.role)
     sizes, cells = Counter(rows["target"]), Counter(rows.select("target", "prediction").iter_rows())
     shown = sorted(label for label, _ in sizes.most_common(CLASSES_SHOWN))
@@ -64,7 +66,7 @@ class Piece(NamedTuple):
 
 class Shown(NamedTuple):
     label: str
-    views: list[tuple[str, list[Piece]]]
+    views: list[tuple[str, list[list[Piece]]]]  # the method, and each text of the view
 
 
 def some_clusters(table: pl.DataFrame) -> list[Shown]:
@@ -76,7 +78,8 @@ def some_clusters(table: pl.DataFrame) -> list[Shown]:
         for view in views:
             seen[view["method"]] += 1
             if seen[view["method"]] <= VIEWS_SHOWN:
-                rows.append((view["method"], edits(views[0]["text"], view["text"])))
+                marked = [edits(views[0][side], view[side]) for side in ("text", "text_b") if view[side]]
+                rows.append((view["method"], marked))
         shown.append(Shown(label, rows))
     return shown
 

@@ -1,8 +1,10 @@
 """Scores of predictions against labels."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from statistics import fmean
 
 
@@ -14,13 +16,13 @@ class ClassScore:
     f1: float
 
 
-def accuracy(targets: Sequence[str], predictions: Sequence[str]) -> float:
-    return fmean(target == prediction for target, prediction in zip(targets, predictions, strict=True))
-
-
 def class_scores(targets: Sequence[str], predictions: Sequence[str]) -> dict[str, ClassScore]:
-    tested, predicted = Counter(targets), Counter(predictions)
-    hits = Counter(target for target, prediction in zip(targets, predictions, strict=True) if target == prediction)
+    return label_scores([{target} for target in targets], [{prediction} for prediction in predictions])
+
+
+def label_scores(targets: Sequence[set[str]], predictions: Sequence[set[str]]) -> dict[str, ClassScore]:
+    tested, predicted = Counter(chain(*targets)), Counter(chain(*predictions))
+    hits = Counter(label for true, found in zip(targets, predictions, strict=True) for label in true & found)
     return {
         label: ClassScore(
             examples=tested[label],
@@ -53,18 +55,40 @@ def accuracy_interval(correct: Sequence[bool], groups: Sequence[str]) -> tuple[f
     from scipy.special import betaincinv, stdtrit
 
     rate = fmean(correct)
-    excess: defaultdict[str, float] = defaultdict(float)
-    for hit, group in zip(correct, groups, strict=True):
-        excess[group] += hit - rate
-    if 0 < rate < 1 and len(excess) > 1:
-        variance = sum(value**2 for value in excess.values()) / len(correct) ** 2 * len(excess) / (len(excess) - 1)
+    variance, units = _variance_of_mean(correct, groups)
+    if 0 < rate < 1 and units > 1:
         worth = rate * (1 - rate) / max(variance, rate * (1 - rate) / len(correct))
         # Korn and Graubard's correction: a few groups give only a rough idea of that variance.
-        worth = max(len(excess), worth * (stdtrit(len(correct) - 1, 0.975) / stdtrit(len(excess) - 1, 0.975)) ** 2)
+        worth = max(units, worth * (stdtrit(len(correct) - 1, 0.975) / stdtrit(units - 1, 0.975)) ** 2)
     else:  # nothing shows how alike the members of a group are, so assume the worst
-        worth = len(excess)
+        worth = units
     hits, misses = rate * worth, (1 - rate) * worth
     return (
         float(betaincinv(hits, misses + 1, 0.025)) if hits else 0.0,
         float(betaincinv(hits + 1, misses, 0.975)) if misses else 1.0,
     )
+
+
+def score_interval(values: Iterable[float], groups: Sequence[str], lowest: float) -> tuple[float, float, float]:
+    """A score from each row's part in it, and its 95% interval, made on Fisher's scale to stay within its range."""
+    from scipy.special import stdtrit
+
+    parts = list(values)
+    score, (variance, units), half = fmean(parts), _variance_of_mean(parts, groups), (1 - lowest) / 2
+    if units < 3:
+        return score, lowest, 1
+    # A perfect score on n units is treated as if one of them had nearly failed.
+    place = min(max((score - lowest) / half - 1, 1 / units - 1), 1 - 1 / units)
+    error = max(variance**0.5 / half / (1 - place**2), (units - 2) ** -0.5)
+    reach = float(stdtrit(units - 1, 0.975)) * error
+    low, high = (lowest + half * (1 + math.tanh(math.atanh(place) + step)) for step in (-reach, reach))
+    return score, min(low, score), max(high, score)
+
+
+def _variance_of_mean(values: Sequence[float], groups: Sequence[str]) -> tuple[float, int]:
+    """When only the groups are independent; and their number."""
+    mean, excess = fmean(values), defaultdict[str, float](float)
+    for value, group in zip(values, groups, strict=True):
+        excess[group] += value - mean
+    units = len(excess)
+    return sum(each**2 for each in excess.values()) / len(values) ** 2 * units / max(1, units - 1), units

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bagg.study import Setting
+from bagg.study import Task
 
 _AUGMENTERS = ("eda", "google", "opus")
 _ARMS = ("baseline", *(f"{method}-{name}" for method in ("standard", "bagg") for name in _AUGMENTERS), "bagg-combined")
@@ -21,10 +21,10 @@ _PERCENT = {
 }
 
 
-def published(setting: Setting, examples: int, classes: int) -> dict[str, float]:
+def published(task: Task, examples: int, classes: int) -> dict[str, float]:
     """For each arm, if the dataset, the encoder and the numbers of examples and classes are the paper's."""
-    params = setting.params
-    dataset = params.datasets[setting.dataset].hub or setting.dataset
+    params = task.params
+    dataset = params.datasets[task.dataset].hub or task.dataset
     if dataset == "litcovid" and not isinstance(params.prepare.classes, tuple):
         classes = min(7, params.prepare.classes or 7)  # a sample often misses its rarest topics
     row = _PERCENT.get((dataset, examples, classes))

@@ -11,12 +11,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from bagg.config import Params
 from bagg.evaluation import exhibits
 from bagg.evaluation.comparison import headline
-from bagg.evaluation.estimate import verdict
+from bagg.evaluation.estimate import Figures, verdict
+from bagg.evaluation.measures import MEASURES
 from bagg.evaluation.summary import Section
 
 
-def fit_report(figures: Mapping[str, Any]) -> str:
-    return _render("fit.html", **figures, verdict=verdict(figures))
+def fit_report(tasks: Mapping[str, Figures]) -> str:
+    return _render("fit.html", tasks=tasks, verdict=verdict, measures=MEASURES)
 
 
 def study_report(
@@ -25,8 +26,11 @@ def study_report(
     """`accounts` has what each augmenter made and rejected."""
     datasets: defaultdict[str, list[Section]] = defaultdict(list)
     for section in sections:
-        datasets[section.results[0].setting.dataset].append(section)
-    first_tables = {name: clusters[own[0].results[0].setting.clusters] for name, own in datasets.items()}
+        datasets[section.results[0].task.dataset].append(section)
+    fullest = {
+        name: max((clusters[each.results[0].task.clusters] for each in own), key=lambda t: t["views"].list.len().sum())
+        for name, own in datasets.items()
+    }
     return _render(
         "study.html",
         headline=headline([each for section in sections for each in section.comparisons]),
@@ -35,7 +39,7 @@ def study_report(
         arms=list(dict.fromkeys(result.arm for section in sections for result in section.results)),
         curves=exhibits.curves,
         confusion=exhibits.confusion,
-        clusters={name: exhibits.some_clusters(table) for name, table in first_tables.items()},
+        clusters={name: exhibits.some_clusters(table) for name, table in fullest.items()},
         accounts=accounts,
         provenance=_provenance(sections, params),
     )

@@ -7,31 +7,39 @@ from statistics import fmean
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from bagg.errors import InputError
-from bagg.evaluation import metrics, paired
+from bagg.evaluation import paired
+from bagg.evaluation.measures import MEASURES, Measure, Values
 from bagg.evaluation.published import published
-from bagg.study import Setting
-
-Values = list[NDArray[np.float64]]  # for each repeat, a value for each row
+from bagg.study import Setting, Task
 
 
 @dataclass(frozen=True)
 class Result:
-    """One arm of one setting, over all the repeats."""
+    """One arm on one task of one setting, over all the repeats."""
 
     setting: Setting
+    task: Task
     arm: str
+    kind: str
     predictions: pl.DataFrame
     fits: pl.DataFrame
     sample: int
     paper: float | None  # the published accuracy, if the setting is one of the paper's
 
     @property
+    def place(self) -> str:
+        return f"{self.task.dataset} in {self.setting.name}" if len(self.setting.tasks) > 1 else self.setting.name
+
+    @property
+    def measure(self) -> Measure:
+        return MEASURES[self.kind]
+
+    @property
     def role(self) -> str:
         """The rows on which the verdicts rest."""
-        return "unseen" if (self.predictions["role"] == "unseen").any() else "test"
+        return "unseen" if "unseen" in self.predictions["role"] else "test"
 
     @property
     def updates(self) -> int:
@@ -41,32 +49,34 @@ class Result:
     def seconds(self) -> float:
         return float(np.median(self.fits["seconds"]))
 
-    def repeats(self, role: str) -> list[pl.DataFrame]:
-        return self.predictions.filter(role=role).partition_by("repeat", maintain_order=True)
+    def repeats(self, role: str) -> list[tuple[list[str], list[str]]]:
+        """The targets and the predictions of each."""
+        each = self.predictions.filter(role=role).partition_by("repeat", maintain_order=True)
+        return [(rows["target"].to_list(), rows["prediction"].to_list()) for rows in each]
 
-    def values(self, role: str) -> Values:
-        """What each row adds to the main score, which is their mean."""
-        return [(each["target"] == each["prediction"]).cast(pl.Float64).to_numpy() for each in self.repeats(role)]
+    @cached_property
+    def values(self) -> list[Values]:
+        """For each repeat, each row's part in the main score."""
+        return [self.measure.values(*both) for both in self.repeats(self.role)]
 
-    def interval(self, values: Values, role: str, comparisons: int = 1) -> paired.Interval:
-        if role == "test":
+    def interval(self, values: Sequence[Values], comparisons: int = 1) -> paired.Interval:
+        if self.role == "test":
             return paired.on_test_rows(values, self.sample, comparisons)
         tested = len(self.predictions.filter(role="test")) / len(self.fits)
         return paired.on_unseen_rows(values, tested / self.sample, comparisons)
 
     @cached_property
     def score(self) -> paired.Interval:
-        found = self.interval(self.values(self.role), self.role)
-        return replace(found, low=max(0, found.low))
+        found = self.interval(self.values)
+        return replace(found, low=max(self.measure.lowest, found.low))
 
     @cached_property
     def scores(self) -> dict[str, float]:
         """The content of metrics.json."""
-        found = {}
+        found: dict[str, float] = {}
         for role, prefix in {"test": "", "unseen": "unseen_"}.items():
-            if pairs := [(each["target"].to_list(), each["prediction"].to_list()) for each in self.repeats(role)]:
-                for name, score in {"accuracy": metrics.accuracy, "macro_f1": metrics.macro_f1}.items():
-                    found[prefix + name] = round(fmean(score(*pair) for pair in pairs), 4)
+            if each := [self.measure.scores(*both) for both in self.repeats(role)]:
+                found |= {prefix + key: round(fmean(scores[key] for scores in each), 4) for key in each[0]}
         return found
 
 
@@ -75,12 +85,13 @@ def results(
 ) -> list[Result]:
     if set(fits["setting"]) != {setting.name for setting in study}:
         raise InputError("The results are those of other settings.", "Run `dvc repro` to renew them.")
-    of_arm = predictions.partition_by("setting", "arm", as_dict=True)
+    of_arm = predictions.partition_by("setting", "task", "arm", as_dict=True)
     found = []
-    for setting in study:
-        examples = clusters[setting.clusters]
-        size = len(examples.filter(part="sample"))
-        paper = published(setting, size, examples["target"].n_unique())
-        for (arm,), own in fits.filter(setting=setting.name).group_by("arm", maintain_order=True):
-            found.append(Result(setting, arm, of_arm[setting.name, arm], own, size, paper.get(arm)))
+    for setting, task in [(each, task) for each in study for task in each.tasks]:
+        examples, own = clusters[task.clusters], fits.filter(setting=setting.name, task=task.dataset)
+        kind, size = examples["kind"][0], len(examples.filter(part="sample"))
+        paper = published(task, size, examples["target"].n_unique()) if kind == "class" else {}
+        for (arm,), made in own.group_by("arm", maintain_order=True):
+            predicted = of_arm[setting.name, task.dataset, arm]
+            found.append(Result(setting, task, arm, kind, predicted, made, size, paper.get(arm)))
     return found

@@ -7,26 +7,28 @@ import polars as pl
 
 from bagg.errors import count
 from bagg.evaluation.comparison import Comparison, headline
+from bagg.evaluation.measures import TITLES
 from bagg.evaluation.results import Result
 
 
 @dataclass(frozen=True)
 class Section:
-    """One setting."""
+    """One task of one setting."""
 
     results: list[Result]
     comparisons: list[Comparison]
 
     @property
     def name(self) -> str:
-        return self.results[0].setting.name
+        return self.results[0].place
 
     @property
     def basis(self) -> str:
         first = self.results[0]
-        rows = len(first.repeats(first.role)[0])
+        rows, fits, key = len(first.values[0]), len(first.fits), first.measure.key
         scored = count(rows, "unseen row") if first.role == "unseen" else f"its {count(rows, 'test row')}"
-        return f"The mean over {count(len(first.fits), 'split')} of {first.sample} examples, each scored on {scored}."
+        drawn = count(fits, "split") + " of" if "test" in first.predictions["role"] else count(fits, "seed") + " on"
+        return f"Mean {TITLES.get(key, key)} over {drawn} {first.sample:,} examples, each scored on {scored}."
 
     @property
     def caveat(self) -> str | None:
@@ -42,39 +44,40 @@ class Section:
 
 
 def _cells(result: Result) -> dict[str, str]:
-    prefix, score = "unseen_" * (result.role == "unseen"), result.score
+    prefix, score, measure = "unseen_" * (result.role == "unseen"), result.score, result.measure
+    written = f"{{:{measure.form}}}".format
     return {
         "arm": result.arm,
-        "accuracy": f"{score.mean:.1%}",
-        "95% interval": f"{score.low:.0%} to {score.high:.0%}",
-        "macro-F1": f"{result.scores[f'{prefix}macro_f1']:.1%}",
-        **({"on test rows": f"{result.scores['accuracy']:.1%}"} if prefix else {}),
+        TITLES.get(measure.key, measure.key): written(score.mean),
+        "95% interval": f"{written(score.low)} to {written(score.high)}" if len(result.fits) > 1 else "n/a",
+        **{TITLES[key]: written(result.scores[prefix + key]) for key in measure.others},
+        **({"on test rows": written(result.scores[measure.key])} if prefix and measure.key in result.scores else {}),
         **({"the paper": f"{result.paper:.1%}"} if result.paper else {}),
         "updates": str(result.updates),
     }
 
 
 def sections(results: Sequence[Result], comparisons: Sequence[Comparison]) -> list[Section]:
-    found = {result.setting.name: Section([], []) for result in results}
+    found = {result.place: Section([], []) for result in results}
     for result in results:
-        found[result.setting.name].results.append(result)
+        found[result.place].results.append(result)
     for comparison in comparisons:
-        found[comparison.result.setting.name].comparisons.append(comparison)
+        found[comparison.result.place].comparisons.append(comparison)
     return list(found.values())
 
 
 def as_metrics(results: Sequence[Result]) -> dict[str, dict[str, dict[str, float]]]:
     metrics: dict[str, dict[str, dict[str, float]]] = {}
     for result in results:
-        metrics.setdefault(result.setting.name, {})[result.arm] = result.scores
+        metrics.setdefault(result.place, {})[result.arm] = result.scores
     return metrics
 
 
 def arms_table(results: Sequence[Result]) -> pl.DataFrame:
     rows = [
         {
-            "name": f"{result.setting.name}/{result.arm}",
-            "setting": result.setting.name,
+            "name": f"{result.place}/{result.arm}",
+            "setting": result.place,
             "arm": result.arm,
             "score": result.score.mean,
             "low": result.score.low,
@@ -100,7 +103,7 @@ def verdicts_table(comparisons: Sequence[Comparison]) -> pl.DataFrame:
 
 
 def _place(result: Result) -> tuple[str, ...]:
-    return result.setting.name, result.arm
+    return result.place, result.arm
 
 
 def as_markdown(parts: Sequence[Section]) -> str:

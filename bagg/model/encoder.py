@@ -1,7 +1,7 @@
 """Any Hugging Face encoder, as a function from texts to feature vectors."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -18,7 +18,7 @@ from bagg.model import unpadded
 from bagg.model.device import choose_device, uses_bf16
 from bagg.model.frozen import Stack
 from bagg.model.readouts import RULES, Places
-from bagg.model.tokens import CPU_PACKING, GPU_PACKING, UNPADDED_PACKING, Chunk, Chunker
+from bagg.model.tokens import CPU_PACKING, GPU_PACKING, UNPADDED_PACKING, Chunk, Chunker, Text
 
 MAX_REMEMBERED_BYTES = 2**30
 
@@ -41,7 +41,7 @@ class Encoder(nn.Module):
         on_cpu = UNPADDED_PACKING if self.unpadded else CPU_PACKING
         self.packing = on_cpu if network.device.type == "cpu" else GPU_PACKING
         self.bf16 = uses_bf16(network.device)
-        self._chunks: dict[str, list[Chunk]] = {}
+        self._chunks: dict[Text, list[Chunk]] = {}
         self._cut = 0
         self._below_cut: dict[Chunk, Tensor] = {}
 
@@ -68,12 +68,12 @@ class Encoder(nn.Module):
         self.network.save_pretrained(folder)
         self.chunker.tokenizer.save_pretrained(folder)
 
-    def chunks(self, texts: Sequence[str]) -> list[list[Chunk]]:
+    def chunks(self, texts: Sequence[Text]) -> list[list[Chunk]]:
         unknown = [text for text in texts if text not in self._chunks]
         fresh = dict(zip(unknown, self.chunker(unknown), strict=True))
         return [self._chunks.get(text) or fresh[text] for text in texts]
 
-    def forward(self, texts: Sequence[str]) -> Tensor:
+    def forward(self, texts: Sequence[Text]) -> Tensor:
         """[texts, readouts * width]. Each readout has a root mean square of 1, like the output of a layer."""
         owned = [(n, chunk) for n, chunks in enumerate(self.chunks(texts)) for chunk in chunks]
         device = self.network.device
@@ -103,14 +103,19 @@ class Encoder(nn.Module):
         self, chunks: Sequence[Chunk], real: Tensor, layers: set[int], below: Tensor | None = None
     ) -> dict[int, Tensor]:
         """[chunks, tokens, width] after each of these layers. Given the states `below` the cut, it starts there."""
-        device, pad = real.device, self.chunker.tokenizer.pad_token_id or 0
-        ids = torch.tensor([(*c.ids, *[pad] * (real.shape[1] - len(c.ids))) for c in chunks], device=device)
+
+        def padded(rows: Iterable[Sequence[int]], pad: int) -> Tensor:
+            return torch.tensor([(*row, *[pad] * (real.shape[1] - len(row))) for row in rows], device=real.device)
+
+        inputs = {"input_ids": padded((chunk.ids for chunk in chunks), self.chunker.tokenizer.pad_token_id or 0)}
+        if getattr(self.network.config, "type_vocab_size", 0) > 1 and any(chunk.types for chunk in chunks):
+            inputs["token_type_ids"] = padded((chunk.types for chunk in chunks), 0)
         start = 0 if below is None else self._cut
-        with torch.autocast(device.type, torch.bfloat16, enabled=self.bf16):  # the weights stay in fp32
+        with torch.autocast(real.device.type, torch.bfloat16, enabled=self.bf16):  # the weights stay in fp32
             if self.unpadded:
-                states = self.network.embeddings(ids) if below is None else below
+                states = self.network.embeddings(**inputs) if below is None else below
                 return unpadded.states_after(layers, self.network, states, real, start, self.only_first)
-            return self.stack.states_after(layers, {"input_ids": ids, "attention_mask": real.long()}, start, below)
+            return self.stack.states_after(layers, {**inputs, "attention_mask": real.long()}, start, below)
 
     def _places(self, chunks: Sequence[Chunk]) -> Places:
         sizes = torch.tensor([(len(chunk.ids), chunk.before, chunk.after) for chunk in chunks])
@@ -119,7 +124,7 @@ class Encoder(nn.Module):
         since, until = position - len(self.chunker.prefix), length - len(self.chunker.suffix) - 1 - position
         return Places(position < length, (since >= 0) & (until >= 0), before + since, after + until)
 
-    def prepare(self, texts: Sequence[str], layers: int | None) -> None:
+    def prepare(self, texts: Sequence[Text], layers: int | None) -> None:
         """Opens the top layers to training, and does once what every step on these texts would repeat."""
         self._chunks = dict(zip(texts, self.chunker(texts), strict=True))
         self._below_cut = {}

@@ -12,13 +12,20 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from bagg.atomic import replacing
-from bagg.config import Readout
-from bagg.errors import InputError, listing
-from bagg.model.classifier import Classifier
+from bagg.config import Architecture
+from bagg.errors import InputError, check_known, listing
 from bagg.model.encoder import Encoder
+from bagg.model.model import Model
+from bagg.model.targets import Problem
 
 FORMAT_VERSION = 1
 _OWN_FILES = re.compile(r"bagg\.json|head\.safetensors|encoder-\d+|metrics\.json|report\.html|\.DS_Store")
+
+
+class TaskCard(Problem, frozen=True):
+    text_columns: list[str] = []  # the names that `bagg predict` looks for
+    values: list[bool | int | float | str] = []  # the labels as a Python caller gave them
+    flags: list[int | str] = []  # the columns, if that caller gave several labels as a matrix of 0 and 1
 
 
 class Card(BaseModel, frozen=True):
@@ -26,13 +33,17 @@ class Card(BaseModel, frozen=True):
 
     format: Literal["bagg model"] = "bagg model"
     format_version: int = FORMAT_VERSION
-    labels: list[str]
-    values: list[bool | int | float | str]  # the labels as a Python caller gave them
-    text_column: str | None
+    tasks: dict[str, TaskCard]
     encoders: list[str]  # where each came from; the copies in the folder are what is loaded
-    readouts: list[Readout]
-    max_tokens: int | None
+    architecture: Architecture
     parameters: dict[str, Any]  # how it was trained, which loading does not need
+
+    def choose_task(self, wanted: str | None, option: str) -> str:
+        if wanted is None and len(self.tasks) > 1:
+            raise InputError(f"The model has the tasks {listing(self.tasks)}.", f"Choose one with {option}.")
+        name = next(iter(self.tasks)) if wanted is None else wanted
+        check_known([name], self.tasks, option, "a task of the model")
+        return name
 
 
 def check_replaceable(folder: Path, inputs: Iterable[str | Path] = ()) -> None:
@@ -52,14 +63,14 @@ def check_replaceable(folder: Path, inputs: Iterable[str | Path] = ()) -> None:
         )
 
 
-def save(model: Classifier, card: Card, folder: Path, documents: Mapping[str, str]) -> None:
+def save(model: Model, card: Card, folder: Path, documents: Mapping[str, str]) -> None:
     check_replaceable(folder)
     with replacing(folder) as draft:
         draft.mkdir()
         try:
             for n, encoder in enumerate(model.encoders):
                 encoder.save(draft / f"encoder-{n}")
-            save_file(model.head.state_dict(), draft / "head.safetensors")
+            save_file(model.all_heads.state_dict(), draft / "head.safetensors")
         except SafetensorError as error:  # how it reports a full disk
             raise OSError(str(error)) from error
         for name, text in {"bagg.json": card.model_dump_json(indent=2), **documents}.items():
@@ -80,15 +91,15 @@ def read_card(folder: Path) -> Card:
     raise InputError(f"{folder} was written by a newer release of bagg.", "Upgrade bagg to open it.")
 
 
-def load(folder: Path) -> tuple[Classifier, Card]:
+def load(folder: Path) -> tuple[Model, Card]:
     card = read_card(folder)
-    parts = [folder / f"encoder-{n}" for n in range(len(card.encoders))]
+    shape, parts = card.architecture, [folder / f"encoder-{n}" for n in range(len(card.encoders))]
     try:
         for part in parts:
             part.stat()  # or a missing folder would be taken for the name of something to download
-        encoders = [Encoder.load(str(p), card.readouts, card.max_tokens, use_safetensors=True) for p in parts]
-        model = Classifier(encoders, card.labels)
-        model.head.load_state_dict(load_file(folder / "head.safetensors"))
+        encoders = [Encoder.load(str(p), shape.readouts, shape.max_tokens, use_safetensors=True) for p in parts]
+        model = Model(encoders, card.tasks, shape)
+        model.all_heads.load_state_dict(load_file(folder / "head.safetensors"))
     except (OSError, SafetensorError) as error:
         raise InputError(
             f"The model in {folder} is incomplete ({error}).", "Copy it again, or fit a new one."

@@ -1,13 +1,14 @@
 """The layer that gives Batch Aggregation its name, and the ways of using it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cosine_similarity
 
 from bagg.config import Pool
+from bagg.model.targets import Mean
 
 SIMILARITY_SCALE = 0.1  # a view whose cosine with its original is this much lower counts 1 / e as much
 
@@ -46,9 +47,15 @@ class Pooling(nn.Module):
         super().__init__()
         self.options = options
         self.mean = BatchAggregation()
-        self.query = nn.Parameter(torch.zeros(features), requires_grad=options.attend == "learned")
+        self.query = nn.Parameter(torch.zeros(features)) if options.attend == "learned" else None
 
-    def forward(self, features: Tensor, head: nn.Module, shares: Sequence[Sequence[float]]) -> Tensor:
+    def forward(
+        self,
+        features: Tensor,
+        head: nn.Module,
+        shares: Sequence[Sequence[float]],
+        pool_scores: Callable[[Tensor, Mean], Tensor],
+    ) -> Tensor:
         """`shares` has the fixed weight of each view of each cluster, in the order of the rows of `features`."""
         cluster = cluster_index([len(each) for each in shares], features.device)
         weights = features.new_tensor([share for each in shares for share in each]) * self._attention(features, cluster)
@@ -58,7 +65,7 @@ class Pooling(nn.Module):
             return pooled
 
         if self.options.of == "probabilities":
-            return mean(head(features).softmax(dim=1)).clamp(min=1e-30).log()
+            return pool_scores(head(features), mean)
         logits: Tensor = head(mean(features)) if self.options.of == "embeddings" else mean(head(features))
         return logits
 
@@ -67,7 +74,7 @@ class Pooling(nn.Module):
             originals = features[torch.searchsorted(cluster, cluster)]
             # Detached, or the encoder could lower the loss by making a view unlike its original.
             return ((cosine_similarity(features, originals).detach() - 1) / SIMILARITY_SCALE).exp()
-        if self.options.attend == "learned":
+        if self.query is not None:
             return (features @ self.query / math.sqrt(len(self.query))).clamp(-20, 20).exp()
         return 1.0
 

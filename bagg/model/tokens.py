@@ -8,11 +8,18 @@ from bagg.errors import InputError
 
 CHUNK_TOKENS = 256  # sentence encoders are trained on no more, and attention costs the square of it
 
+Text = str | tuple[str, str]  # or a pair of them
+
+
+def sides(text: Text) -> tuple[str, ...]:
+    return (text,) if isinstance(text, str) else text
+
 
 class Chunk(NamedTuple):
     ids: tuple[int, ...]  # with the special tokens
     before: int  # tokens of the text in earlier chunks
     after: int  # and in later ones
+    types: tuple[int, ...] = ()  # which text of a pair each token belongs to, if the encoder is told
 
 
 class Chunker:
@@ -24,12 +31,19 @@ class Chunker:
         start = framed.index(plain[0])
         self.prefix, self.suffix = tuple(framed[:start]), tuple(framed[start + len(plain) :])
         frame = len(self.prefix) + len(self.suffix)
-        self._room = min(positions, tokenizer.model_max_length, max_tokens or CHUNK_TOKENS) - frame
+        self._window = min(positions, tokenizer.model_max_length, max_tokens or positions)
+        self._room = min(self._window, max_tokens or CHUNK_TOKENS) - frame
         self._most = max_tokens and max_tokens - frame
 
-    def __call__(self, texts: Sequence[str]) -> list[list[Chunk]]:
-        encoded = self.tokenizer(list(texts), add_special_tokens=False, verbose=False)["input_ids"] if texts else []
-        return [self._cut(ids[: self._most]) for ids in encoded]
+    def __call__(self, texts: Sequence[Text]) -> list[list[Chunk]]:
+        singles = [text for text in texts if isinstance(text, str)]
+        ids = iter(self.tokenizer(singles, add_special_tokens=False, verbose=False)["input_ids"] if singles else [])
+        return [self._cut(next(ids)[: self._most]) if isinstance(text, str) else [self._joint(*text)] for text in texts]
+
+    def _joint(self, left: str, right: str) -> Chunk:
+        """A pair must be seen whole, so it is cut to one window, at the cost of its longer text."""
+        encoded = self.tokenizer(left, right, truncation="longest_first", max_length=self._window)
+        return Chunk(tuple(encoded["input_ids"]), 0, 0, tuple(encoded.get("token_type_ids", ())))
 
     def _cut(self, ids: list[int]) -> list[Chunk]:
         """Into equal parts, so that no chunk is a stub without context."""

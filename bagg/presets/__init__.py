@@ -55,12 +55,19 @@ def demo() -> tuple[dict[str, object], dict[Path, bytes]]:
 
 
 def paper() -> tuple[dict[str, object], dict[Path, bytes]]:
-    """Each dataset gets a folder for a local copy, which stays out of git: not all may be republished."""
-    folders = {layout.RAW / name / ".gitignore": IGNORE_ALL for name in ("amazon", "newsgroups", "litcovid")}
-    return {"augment.methods": ["eda", "opus", "google"]}, folders
+    return {"augment.methods": ["eda", "opus", "google"]}, _folders("amazon", "newsgroups", "litcovid")
 
 
-PRESETS = {"demo": demo, "paper": paper}
+def multitask() -> tuple[dict[str, object], dict[Path, bytes]]:
+    return {"augment.methods": ["synonym", "swap", "insert", "opus"]}, _folders("sst", "sts", "quora")
+
+
+def _folders(*datasets: str) -> dict[Path, bytes]:
+    """For local copies, which stay out of git: not all may be republished."""
+    return {layout.RAW / name / ".gitignore": IGNORE_ALL for name in datasets}
+
+
+PRESETS = {"demo": demo, "paper": paper, "multitask": multitask}
 
 
 def own_data(source: Source) -> tuple[dict[str, object], dict[Path, bytes]]:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from bagg.config import PLAIN, Params, Pool
-from bagg.errors import InputError, suggest
+from bagg.errors import check_known
+from bagg.model.targets import TARGETS, Problem
 from bagg.training.batching import Cluster, Method
 
 
@@ -27,25 +28,25 @@ def arms(augmenters: Sequence[str]) -> list[Arm]:
 
 def arms_of(params: Params) -> list[Arm]:
     every = {arm.name: arm for arm in arms(params.augment.methods)}
-    for name in params.train.arms or ():
-        if name not in every:
-            raise InputError(f"train.arms names {name!r}, which is not an arm of this study.", suggest(name, every))
+    check_known(params.train.arms or (), every, "train.arms", "an arm of this study")
     return [arm for name, arm in every.items() if name in (params.train.arms or every)]
 
 
-def labels_of(table: pl.DataFrame) -> list[str]:
-    """Those that a model can learn. An unseen row may have another, which then counts as a mistake."""
-    return sorted(set(table.filter(part="sample")["target"]))
+def problem_of(table: pl.DataFrame) -> Problem:
+    """The labels are the sample's. An unseen row may have another, which then counts as a mistake."""
+    sample = table.filter(part="sample")
+    return Problem(
+        target=TARGETS[sample["kind"][0]](sample["target"].to_list()), paired=sample["text_b"][0] is not None
+    )
 
 
-def to_clusters(table: pl.DataFrame, augmenters: Collection[str], pool: Pool = PLAIN) -> dict[str, Cluster]:
+def to_clusters(task: str, table: pl.DataFrame, augmenters: Collection[str], pool: Pool = PLAIN) -> dict[str, Cluster]:
     """For each example's id, its original and its variants from these augmenters."""
-    target = {label: n for n, label in enumerate(labels_of(table))}
     clusters = {}
-    for id_, views, label, group in table.select("example_id", "views", "target", "group").iter_rows():
-        methods, texts = zip(
-            *((v["method"], v["text"]) for v in views if v["method"] in ("original", *augmenters)), strict=True
-        )
+    for id_, every, target, group in table.select("example_id", "views", "target", "group").iter_rows():
+        views = [view for view in every if view["method"] in ("original", *augmenters)]
+        texts = tuple(view["text"] if view["text_b"] is None else (view["text"], view["text_b"]) for view in views)
+        methods = [view["method"] for view in views]
         shares = tuple(pool.weights.get(name, 1) / (methods.count(name) if pool.two_level else 1) for name in methods)
-        clusters[id_] = Cluster(texts, target.get(label, -1), group, uneven=shares if len(set(shares)) > 1 else ())
+        clusters[id_] = Cluster(texts, target, group, task, uneven=shares if len(set(shares)) > 1 else ())
     return clusters

@@ -1,10 +1,13 @@
 """All that tells baseline, standard and BAGG apart: what counts as a cluster, and which clusters share a step."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count, islice
 from typing import Literal, Self
+
+from bagg.errors import InputError
+from bagg.model.tokens import Text
 
 Method = Literal["baseline", "standard", "bagg"]
 
@@ -13,9 +16,10 @@ Method = Literal["baseline", "standard", "bagg"]
 class Cluster:
     """Views whose outputs are pooled before the loss. View 0 is the original."""
 
-    views: tuple[str, ...]
-    target: int
+    views: tuple[Text, ...]
+    target: str
     group: str = ""
+    task: str = ""
     weight: float = 1.0
     uneven: tuple[float, ...] = ()  # each view's share in the pooling, if they are not equal
 
@@ -27,7 +31,7 @@ class Cluster:
         return replace(self, views=(self.views[view],), uneven=())
 
 
-Batch = list[Cluster]  # its loss is the weighted sum over the clusters
+Batch = list[Cluster]  # of one task; its loss is the weighted sum over the clusters
 
 
 def as_method(cluster: Cluster, method: Method) -> list[Cluster]:
@@ -37,6 +41,32 @@ def as_method(cluster: Cluster, method: Method) -> list[Cluster]:
             replace(cluster.alone(n), weight=cluster.weight / len(cluster.views)) for n in range(len(cluster.views))
         ]
     return [cluster.alone() if method == "baseline" else cluster]
+
+
+def by_task(clusters: Sequence[Cluster]) -> dict[str, list[Cluster]]:
+    tasks: dict[str, list[Cluster]] = {}
+    for cluster in clusters:
+        tasks.setdefault(cluster.task, []).append(cluster)
+    return tasks
+
+
+def mixed(
+    tasks: Mapping[str, Sequence[Cluster]],
+    shares: Mapping[str, float],
+    method: Method,
+    size: int,
+    updates: int,
+    seed: int,
+) -> list[Batch]:
+    """Each task gets its share of the updates, evenly spread, however many examples it has."""
+    turns = sorted(((n + 0.5) / shares.get(task, 1), task) for task in tasks for n in range(updates))[:updates]
+    order = [task for _, task in turns]
+    if updates and (starved := sorted(tasks.keys() - order)):
+        raise InputError(
+            f"{starved[0]} would get none of the {updates} updates.", "Raise them, or its share in `tasks`."
+        )
+    batches = {task: iter(equal_updates(own, method, size, order.count(task), seed)) for task, own in tasks.items()}
+    return [next(batches[task]) for task in order]
 
 
 def equal_updates(examples: Sequence[Cluster], method: Method, size: int, updates: int, seed: int) -> list[Batch]:

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 
 import torch
 from torch import Tensor
 
 from bagg.config import PLAIN, Pool, Training
-from bagg.model.classifier import Classifier
+from bagg.model.model import Model
 from bagg.model.pooling import BatchAggregation, Pooling, cluster_index
+from bagg.model.targets import Problem
+from bagg.model.tokens import Text, sides
 from bagg.progress import tracker
 from bagg.training import loop, probe
-from bagg.training.batching import Batch, Cluster, Method, as_method, equal_epochs, equal_updates
+from bagg.training.batching import Batch, Cluster, Method, as_method, by_task, equal_epochs, mixed
 
 TEXTS_AT_ONCE = 64
 
@@ -25,24 +28,21 @@ class Learner:
     def __init__(
         self,
         training: Training,
-        labels: Sequence[str],
+        problems: Mapping[str, Problem],
         clusters: Iterable[Cluster],
         descriptions: Mapping[str, str] = {},
     ) -> None:
-        self.training = training
-        self.model = Classifier.pretrained(training, labels)
-        self.phrases = [descriptions.get(label) or label_phrase(label) for label in labels]
-        self.frozen: dict[str, Tensor] = {}  # features from the encoders as they were loaded
+        self.training, self.descriptions = training, descriptions
+        self.model = Model.pretrained(training, problems)
+        self._frozen: dict[Text, Tensor] = {}  # from the encoders as they were loaded
         self._pretrained: dict[Tensor, Tensor] = {}
         # All at once and in one order: a state's last bits depend on what it was packed with.
-        texts = sorted({text for cluster in clusters for text in cluster.views})
-        if training.head == "probe":
-            self._frozen_features(texts)
-        if training.updates:
-            for encoder in self.model.encoders:
-                encoder.prepare(texts, training.layers)
-            trained = (weight for weight in self.model.registered.parameters() if weight.requires_grad)
-            self._pretrained = {weight: weight.detach().clone() for weight in trained}
+        inputs = sorted(self.model.inputs([view for cluster in clusters for view in cluster.views]), key=sides)
+        if training.head == "probe" or training.frozen_updates:
+            self._encode_frozen(inputs)
+        for encoder in self.model.encoders if training.updates else ():
+            encoder.prepare(inputs, training.layers)
+            self._pretrained |= {w: w.detach().clone() for w in encoder.parameters() if w.requires_grad}
 
     def fit(
         self,
@@ -52,51 +52,79 @@ class Learner:
         epochs: int | None = None,
         pool: Pool = PLAIN,
         track: Callable[[str, int], Callable[[int], None]] = tracker,
-    ) -> list[float]:
-        """Makes `self.model` a model of these examples alone, and returns the loss at each update."""
-        device = self.model.head.weight.device
-        self.model.pooling = Pooling(pool, sum(self.model.blocks)).to(device)
+    ) -> dict[str, list[float]]:
+        """Makes `self.model` a model of these examples alone, and returns each task's loss at each of its updates."""
+        device, training, tasks = self.model.device, self.training, by_task(examples)
+        phases = [
+            ("Training the heads", self._batches(tasks, method, seed, training.frozen_updates), self._encode_frozen),
+            ("Fine-tuning", self._batches(tasks, method, seed, training.updates, epochs), self.model.encode),
+        ]
+        losses: dict[str, list[float]] = {task: [] for task in tasks}
         with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
             torch.manual_seed(seed)
-            self._start([cluster for example in examples for cluster in as_method(example, method)])
-            if batches := self._batches(examples, method, seed, epochs):
-                return loop.fine_tune(self.model, batches, self.training, track("Fine-tuning", len(batches)))
-        return []
+            for weight, pretrained in self._pretrained.items():
+                weight.detach().copy_(pretrained)
+            held_out = {task: self._start(own, method, pool) for task, own in tasks.items()}
+            for work, batches, encode in (phase for phase in phases if phase[1]):
+                found = loop.fine_tune(self.model, batches, training, track(work, len(batches)), encode)
+                for batch, loss in zip(batches, found, strict=True):
+                    losses[batch[0].task].append(loss)
+        for task, own in tasks.items():
+            self._finish(own, None if losses[task] else held_out[task])
+        return losses
 
     @torch.no_grad()
     def predict(self, clusters: Sequence[Cluster]) -> Tensor:
-        """[clusters, labels], from the latest fit. Their targets are not looked at."""
-        texts = [text for cluster in clusters for text in cluster.views]
-        features = self.model.features(texts) if self.training.updates else self._frozen_features(texts)
-        logits: Tensor = self.model.pooling(features, self.model.head, [cluster.shares for cluster in clusters])
-        return logits.cpu().double().softmax(dim=1)
+        """[clusters, outputs] for one task, from the latest fit. Their targets are not looked at."""
+        head, views = self.model.heads[clusters[0].task], [view for cluster in clusters for view in cluster.views]
+        features = self.model.features(views, None if self.training.updates else self._encode_frozen)
+        return head.scores(head(features, [cluster.shares for cluster in clusters]))
 
-    def _batches(self, examples: Sequence[Cluster], method: Method, seed: int, epochs: int | None) -> list[Batch]:
-        if epochs and self.training.updates:
-            return equal_epochs(examples, method, self.training.batch_size, epochs, seed)
-        return equal_updates(examples, method, self.training.batch_size, self.training.updates, seed)
-
-    @torch.no_grad()
-    def _start(self, clusters: Sequence[Cluster]) -> None:
-        for weight, pretrained in self._pretrained.items():
-            weight.copy_(pretrained)
-        if self.training.head == "probe":
-            # The head is linear, so pooling a cluster's features pools its logits.
-            views = self._frozen_features([text for cluster in clusters for text in cluster.views])
-            index = cluster_index([len(cluster.views) for cluster in clusters], views.device)
-            features = BatchAggregation()(views, index, views.new_tensor([s for each in clusters for s in each.shares]))
-            head = probe.solve(features, self._frozen_features(self.phrases), self.model.blocks, clusters)
-        else:
-            head = probe.Head(0.02 * torch.randn(self.model.head.weight.shape), torch.zeros(len(self.phrases)))
-        self.model.head.load_state_dict(head._asdict())
+    def _batches(
+        self, tasks: Mapping[str, list[Cluster]], method: Method, seed: int, updates: int, epochs: int | None = None
+    ) -> list[Batch]:
+        size = self.training.batch_size
+        if epochs and updates:
+            (examples,) = tasks.values()
+            return equal_epochs(examples, method, size, epochs, seed)
+        return mixed(tasks, self.training.tasks, method, size, updates, seed)
 
     @torch.no_grad()
-    def _frozen_features(self, texts: Sequence[str]) -> Tensor:
-        missing = sorted(set(texts) - self.frozen.keys(), key=lambda text: (-len(text), text))
-        if missing:
-            advance = tracker("Encoding", sum(map(len, missing)))
+    def _start(self, examples: Sequence[Cluster], method: Method, pool: Pool) -> Tensor | None:
+        """Sets a head's first weights. For a probe, returns each example's scores from a head solved without it."""
+        head = self.model.heads[examples[0].task]
+        head.target = head.target.before_training([example.target for example in examples])
+        head.pooling = Pooling(pool, sum(head.blocks)).to(self.model.device)
+        if self.training.head == "random":
+            head.randomise()
+            return None
+        # The head is linear, so pooling a cluster's features pools its outputs.
+        parts = [as_method(example, method) for example in examples]
+        clusters = [cluster for part in parts for cluster in part]
+        views = self.model.features([view for cluster in clusters for view in cluster.views], self._encode_frozen)
+        index = cluster_index([len(cluster.views) for cluster in clusters], views.device)
+        features = BatchAggregation()(views, index, views.new_tensor([s for each in clusters for s in each.shares]))
+        phrases = [self.descriptions.get(label) or label_phrase(label) for label in head.target.labels]
+        names = self._encode_frozen(phrases) if phrases and not head.paired else None
+        solved = probe.solve(features, names, head.blocks, head.target, clusters)
+        head.linears[0].load_state_dict({"weight": solved.weight, "bias": solved.bias})
+        return head.scores(
+            BatchAggregation()(solved.held_out, cluster_index(list(map(len, parts)), torch.device("cpu")))
+        )
+
+    def _finish(self, examples: Sequence[Cluster], held_out: Tensor | None) -> None:
+        """Thresholds come from the training rows alone: from their held-out scores, where the head has those."""
+        head, own = self.model.heads[examples[0].task], partial(self.predict, [each.alone() for each in examples])
+        targets = [example.target for example in examples]
+        head.target = head.target.after_training(targets, own if held_out is None else lambda: held_out)
+
+    @torch.no_grad()
+    def _encode_frozen(self, inputs: Sequence[Text]) -> Tensor:
+        size = {text: sum(map(len, sides(text))) for text in inputs if text not in self._frozen}
+        if missing := sorted(size, key=lambda text: (-size[text], sides(text))):
+            advance = tracker("Encoding", sum(size.values()))
             for start in range(0, len(missing), TEXTS_AT_ONCE):
                 some = missing[start : start + TEXTS_AT_ONCE]
-                self.frozen.update(zip(some, self.model.features(some), strict=True))
-                advance(sum(map(len, some)))
-        return torch.stack([self.frozen[text] for text in texts])
+                self._frozen.update(zip(some, self.model.encode(some), strict=True))
+                advance(sum(size[text] for text in some))
+        return torch.stack([self._frozen[text] for text in inputs])

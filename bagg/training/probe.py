@@ -5,27 +5,25 @@ training rows by their marginal likelihood, and the confidence off their leave-o
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy, normalize, one_hot
+from torch.nn.functional import normalize
 
+from bagg.model.targets import Target
 from bagg.training.batching import Cluster
+from bagg.training.links import LINKS, posterior_mode
 
-BALANCE = 0.25  # a class's targets grow with this power of its rarity, or regression would neglect rare classes
 TRUST_SPREAD = 3.0  # prior standard deviation of a readout's log variance, and of the weight on its label names
-MIXING_SPREAD = 0.1  # and of the share of one class's score that passes to another
-CAUTION = (
-    3.0  # times the likeliest noise: the best regression follows single rows more closely than the best classifier
-)
 ROWS_FOR_TRUST = 400  # more would cost their cube and change little
 
 
-class Head(NamedTuple):
-    weight: Tensor  # [labels, features]
+class Solved(NamedTuple):
+    weight: Tensor  # [outputs, features]
     bias: Tensor
+    held_out: Tensor  # [clusters, outputs], each from a head solved without its group
 
 
 class _Trust(NamedTuple):
@@ -35,10 +33,13 @@ class _Trust(NamedTuple):
     noise: Tensor
 
 
-def solve(features: Tensor, names: Tensor, blocks: Sequence[int], clusters: Sequence[Cluster]) -> Head:
+def solve(
+    features: Tensor, names: Tensor | None, blocks: Sequence[int], target: Target, clusters: Sequence[Cluster]
+) -> Solved:
     """`features` has a row for each cluster and `names` one for each label; `blocks` are the readouts' widths."""
-    features, names = features.cpu().double(), names.cpu().double()
-    targets = torch.tensor([cluster.target for cluster in clusters])
+    link, features = LINKS[target.kind], features.cpu().double()
+    names = features.new_zeros(target.outputs, sum(blocks)) if names is None else names.cpu().double()
+    targets = target.encode([cluster.target for cluster in clusters])
     weights = torch.tensor([cluster.weight for cluster in clusters], dtype=torch.float64)
     widths = torch.tensor(blocks)
 
@@ -47,19 +48,20 @@ def solve(features: Tensor, names: Tensor, blocks: Sequence[int], clusters: Sequ
     x = (features - centre) * scale
     hints = torch.cat([normalize(part) for part in ((names - names.mean(0)) * scale).split(blocks, 1)], dim=1)
     hints = hints - hints.mean(0)
-    y = _regression_targets(targets, weights, len(names))
+    y = link.regressand(targets, weights, target.outputs)
 
     some = torch.randperm(len(x), generator=torch.Generator().manual_seed(0))[:ROWS_FOR_TRUST]
-    trust = _most_likely(x[some].split(blocks, 1), hints.split(blocks, 1), y[some], weights[some])
+    trust = _most_likely(x[some].split(blocks, 1), hints.split(blocks, 1), y[some], weights[some], link.constraints)
 
     prior = hints * trust.names.repeat_interleave(widths)  # [labels, features]
     scaled = x * trust.variance.repeat_interleave(widths)
-    precision = torch.linalg.inv(scaled @ x.T + trust.offset + torch.diag(CAUTION * trust.noise / weights))
+    precision = torch.linalg.inv(scaled @ x.T + trust.offset + torch.diag(link.caution * trust.noise / weights))
     dual = precision @ (y - x @ prior.T)  # [clusters, labels]
     weight, bias = (prior + dual.T @ scaled) * scale, trust.offset * dual.sum(0)
 
-    mixing = _calibration(y - _held_out_errors(precision, dual, clusters), targets, weights)
-    return Head(mixing @ weight, mixing @ (bias - weight @ centre))
+    held_out = y - _held_out_errors(precision, dual, clusters)
+    mixing, offset = link.calibrate(held_out, targets, weights)
+    return Solved(mixing @ weight, mixing @ (bias - weight @ centre) + offset, held_out @ mixing + offset)
 
 
 def _scale(centred: Tensor, blocks: Sequence[int]) -> Tensor:
@@ -71,17 +73,10 @@ def _scale(centred: Tensor, blocks: Sequence[int]) -> Tensor:
     return torch.cat(scales)
 
 
-def _regression_targets(targets: Tensor, weights: Tensor, labels: int) -> Tensor:
-    y = one_hot(targets, labels).double()
-    y = y / (weights @ y).clamp(min=1) ** BALANCE
-    y = y - y.mean(1, keepdim=True)
-    return y / y.square().mean().sqrt()
-
-
-def _most_likely(x: Sequence[Tensor], hints: Sequence[Tensor], y: Tensor, weights: Tensor) -> _Trust:
+def _most_likely(x: Sequence[Tensor], hints: Sequence[Tensor], y: Tensor, weights: Tensor, constraints: int) -> _Trust:
     kernels = torch.stack([part @ part.T for part in x], dim=-1)  # [clusters, clusters, readouts]
     likeness = torch.stack([part @ hint.T for part, hint in zip(x, hints, strict=True)], dim=-1)
-    free = y.shape[1] - 1  # each row of y sums to 0
+    free = y.shape[1] - constraints
 
     def trust(z: Tensor) -> _Trust:
         """Every z has a standard normal prior."""
@@ -100,7 +95,7 @@ def _most_likely(x: Sequence[Tensor], hints: Sequence[Tensor], y: Tensor, weight
         value: Tensor = free * (residual.square().sum() / y.shape[1] / 2 + root.diagonal().log().sum())
         return value
 
-    return trust(_posterior_mode(surprise, 2 * len(x) + 2))
+    return trust(posterior_mode(surprise, 2 * len(x) + 2))
 
 
 def _held_out_errors(precision: Tensor, dual: Tensor, clusters: Sequence[Cluster]) -> Tensor:
@@ -112,35 +107,3 @@ def _held_out_errors(precision: Tensor, dual: Tensor, clusters: Sequence[Cluster
     for rows in members.values():
         errors[rows] = torch.linalg.solve(precision[rows][:, rows], dual[rows])
     return errors
-
-
-def _calibration(scores: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
-    """[labels, labels]: turns scores into logits. It is a temperature, and some support between alike classes."""
-    labels = scores.shape[1]
-
-    def mixing(z: Tensor) -> Tensor:
-        between = z[1:].view(labels, labels)
-        return (z[0] + 0.7).exp() * (torch.eye(labels) + MIXING_SPREAD * (between + between.T) / 2)
-
-    def surprise(z: Tensor) -> Tensor:
-        return weights @ cross_entropy(scores @ mixing(z), targets, reduction="none")
-
-    return mixing(_posterior_mode(surprise, 1 + labels**2))
-
-
-def _posterior_mode(surprise: Callable[[Tensor], Tensor], size: int) -> Tensor:
-    """Minimises a negative log likelihood under a standard normal prior."""
-    z = torch.zeros(size, dtype=torch.float64, requires_grad=True)
-    optimizer = torch.optim.LBFGS([z], max_iter=30, history_size=10, line_search_fn="strong_wolfe")
-
-    def bounded() -> Tensor:
-        return 5 * torch.tanh(z / 5)  # so that no trial step can overflow
-
-    def objective() -> Tensor:
-        optimizer.zero_grad()
-        value = surprise(bounded()) + z.square().sum() / 2
-        value.backward()
-        return value.detach()
-
-    optimizer.step(objective)
-    return bounded().detach()

@@ -17,7 +17,8 @@ from bagg.config import Pool, Training
 from bagg.hashing import content_digest, digest
 from bagg.machine import machine
 from bagg.model.device import describe_device
-from bagg.training.batching import Cluster, Method
+from bagg.model.targets import Problem
+from bagg.training.batching import Cluster, Method, by_task
 from bagg.training.learner import Learner
 
 
@@ -26,7 +27,7 @@ class Shared:
     """What many runs have in common, and a worker therefore prepares once."""
 
     training: Training = field(hash=False)
-    labels: tuple[str, ...]
+    problems: dict[str, Problem] = field(hash=False)
     clusters: tuple[Cluster, ...]
 
 
@@ -41,12 +42,13 @@ class Run:
     epochs: int | None
     seed: int
     examples: tuple[Cluster, ...]
-    tests: tuple[Cluster, ...]
+    tests: tuple[Cluster, ...]  # task after task
 
 
 class Outcome(BaseModel, frozen=True):
-    losses: list[float]  # one for each update
-    scores: list[list[float]]  # [tests, labels]
+    losses: dict[str, list[float]]  # for each task, one for each of its updates
+    predictions: list[str]
+    scores: list[list[float]]  # [tests, outputs]
     seconds: float  # of the fit, without the scoring
     device: str
 
@@ -60,15 +62,20 @@ class Workers(NamedTuple):
 def carry_out(run: Run) -> Outcome:
     learner, started = learner_for(run.shared), time.perf_counter()
     losses = learner.fit(run.examples, run.method, run.seed, run.epochs, run.pool, track=lambda *_: lambda _: None)
-    seconds = time.perf_counter() - started
-    return Outcome(losses=losses, scores=learner.predict(run.tests).tolist(), seconds=seconds, device=describe_device())
+    seconds, scores, predictions = time.perf_counter() - started, [], []
+    for task, tests in by_task(run.tests).items():
+        scores += (found := learner.predict(tests).tolist())
+        predictions += [learner.model.heads[task].target.answer(row).target for row in found]
+    return Outcome(losses=losses, predictions=predictions, scores=scores, seconds=seconds, device=describe_device())
 
 
 @lru_cache(maxsize=1)
 def learner_for(shared: Shared) -> Learner:
     learner_for.cache_clear()  # or two models would be in memory at once
-    learner = Learner(shared.training, shared.labels, shared.clusters)
-    torch.optim.AdamW(learner.model.head.parameters())  # the first one imports for seconds, which no arm should pay
+    learner = Learner(shared.training, shared.problems, shared.clusters)
+    torch.optim.AdamW(
+        learner.model.all_heads.parameters()
+    )  # the first one imports for seconds, which no arm should pay
     return learner
 
 

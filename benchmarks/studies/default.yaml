@@ -3,13 +3,14 @@ seed: 0
 datasets:
   newsgroups: {path: data/raw/newsgroups.parquet}
   litcovid: {path: data/raw/litcovid.parquet}
-prepare: {classes: 8, size: 100, repeats: 8, unseen: 200}
+prepare: {classes: 8, size: 100, repeats: 5, unseen: 200}
 augment:
   methods: [eda, t5]
 train:
   max_tokens: 40
 grid:
-  train:
-    epochs: [null, 3]
+  - {}
+  # For the baseline and BAGG, three epochs are the same 30 updates as above.
+  - train: {epochs: [3], arms: [[baseline, standard-eda, standard-t5]]}
 fit:
   datasets: []

@@ -1,0 +1,33 @@
+"""Features of a pair whose two texts were encoded apart. Each way gives blocks of [pairs, width]."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor
+
+from bagg.config import Pairs
+
+Blocks = Sequence[Tensor]  # one for each readout
+
+
+def _compared(left: Blocks, right: Blocks) -> list[Tensor]:
+    """For each readout: the cosine, where the two agree, how far apart they are, and in which direction."""
+    return [
+        block
+        for u, v in zip(left, right, strict=True)
+        for block in ((u * v).mean(1, keepdim=True), u * v, (u - v).abs(), u - v)
+    ]
+
+
+def _concatenated(left: Blocks, right: Blocks) -> list[Tensor]:
+    """The second paper's. Under a linear head, neither text can bear on how the other is judged."""
+    return [*left, *right]
+
+
+APART: dict[Pairs, Callable[[Blocks, Blocks], list[Tensor]]] = {"separate": _compared, "concatenate": _concatenated}
+
+
+def widths(way: Pairs, blocks: Sequence[int]) -> list[int]:
+    """Those of a pair's blocks, from those of one text's."""
+    none = [torch.empty(0, width) for width in blocks]
+    return [block.shape[1] for block in APART[way](none, none)] if way in APART else list(blocks)
