@@ -10,7 +10,7 @@ stages:
   prepare:
     cmd: bagg stage prepare
     deps: [data/downloaded, stages/prepare.py, bagg/config.py, bagg/hashing.py, bagg/study.py, bagg/datasets]
-    params: [seed, datasets, prepare, grid, fit.datasets]
+    params: [seed, datasets, prepare, grid, train.tasks, fit.datasets]
     outs: [data/samples, data/splits.parquet]
 
   augment:
@@ -18,7 +18,7 @@ stages:
     do:
       cmd: bagg stage augment ${item}
       deps: [data/samples, data/raw, stages/augment.py, bagg/config.py, bagg/hashing.py, bagg/study.py, bagg/augment]
-      params: [seed, datasets, augment, grid]
+      params: [seed, datasets, augment, grid, train.tasks, fit.datasets]
       outs:
         - data/accepted/${item}.parquet
         - data/accepted/${item}.json
@@ -28,13 +28,13 @@ stages:
   merge:
     cmd: bagg stage merge
     deps: [data/samples, data/accepted, stages/merge.py, bagg/config.py, bagg/hashing.py, bagg/study.py, bagg/datasets]
-    params: [datasets, augment.methods, grid]
+    params: [datasets, augment, grid, train.tasks, fit.datasets]
     outs: [data/clusters]
 
   train:
     cmd: bagg stage train
     deps: [data/clusters, data/splits.parquet, stages/train.py, bagg/config.py, bagg/hashing.py, bagg/study.py, bagg/model, bagg/training]
-    params: [seed, datasets, augment.methods, train, grid]
+    params: [seed, datasets, prepare, augment, train, grid]
     outs: [results/predictions.parquet, results/fits.parquet]
 
   evaluate:
@@ -53,7 +53,7 @@ stages:
       deps:
         [data/clusters, data/downloaded,
          stages/fit.py, bagg/config.py, bagg/hashing.py, bagg/study.py, bagg/fitting.py, bagg/datasets, bagg/model, bagg/training, bagg/evaluation]
-      params: [seed, prepare, augment.methods, fit]
+      params: [seed, datasets, prepare, augment, fit]
       outs: [results/model]
 
 plots:

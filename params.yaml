@@ -22,6 +22,7 @@ augment:
 # The comparison of baseline, standard and BAGG. Every arm gets the same splits, seeds and number of updates.
 train:
   encoder: sentence-transformers/all-MiniLM-L6-v2  # any Hugging Face encoder, by id or folder
+  tasks: {}  # datasets that train together, with their shares of the updates, as in {sst: 2, sts: 1}
   max_tokens: 128  # longer texts are cut; null reads them whole
   layers: 2  # top layers to fine-tune; null tunes the whole encoder
   updates: 30

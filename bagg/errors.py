@@ -1,7 +1,8 @@
 """Failures that the user can put right. Anything else that is raised is a bug."""
 
 import difflib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 
 
 class BaggError(Exception):
@@ -18,6 +19,15 @@ class BaggError(Exception):
 
 class InputError(BaggError, ValueError):
     """The fault lies in a file, a parameter or an argument."""
+
+
+@contextmanager
+def concerning(subject: object) -> Iterator[None]:
+    """Says which file or task a fault is in."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error.cause}", error.fix) from None
 
 
 def listing(names: Iterable[str], most: int = 12) -> str:

@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -17,7 +18,7 @@ from bagg.datasets.columns import fold
 from bagg.datasets.examples import Origin, label_counts, lone_classes, texts_of
 from bagg.datasets.limits import MAX_FIT_EXAMPLES
 from bagg.datasets.splits import draw_folds, draw_sample
-from bagg.errors import InputError, check_known, suggest
+from bagg.errors import InputError, check_known, concerning, suggest
 from bagg.evaluation.estimate import Figures, HeldOut, estimate
 from bagg.evaluation.report import fit_report
 from bagg.model import folder
@@ -25,7 +26,7 @@ from bagg.model.model import Model
 from bagg.model.tokens import sides
 from bagg.progress import tracker
 from bagg.study import task
-from bagg.training.arms import problem_of, to_clusters
+from bagg.training.arms import problem_of, to_clusters, unrelated_to
 from bagg.training.batching import Cluster
 from bagg.training.learner import Learner
 
@@ -75,10 +76,11 @@ def fit_examples(tasks: Mapping[str, Given], params: Params) -> Fitted:
         raise InputError(f"train.{changed[0]} is for the pipeline's comparison, not for a fit.", "Set it under `fit`.")
     own, samples = {name: task(name, params).params for name in tasks}, {}
     for name, (examples, origin) in tasks.items():
-        sample, notes = draw_sample(examples, own[name].prepare, params.seed)
+        with concerning(name) if len(tasks) > 1 else nullcontext():
+            sample, notes = draw_sample(examples, own[name].prepare, params.seed)
+            _check_size(sample)
         for note in notes:
             log.warning("%s", note)
-        _check_size(sample)
         samples[name] = Given(sample, origin.noting(notes))
     clusters = {}
     for name, (sample, origin) in samples.items():
@@ -143,8 +145,8 @@ def cross_validate(
     advance = tracker("Cross-validating", rounds)
     for n in range(rounds):
         tested = {name: sorted(own[n]) for name, own in folds.items() if n < len(own)}
-        groups = {clusters[name][id_].group for name, ids in tested.items() for id_ in ids}
-        kept = [cluster for own in clusters.values() for cluster in own.values() if cluster.group not in groups]
+        allowed = unrelated_to([clusters[name][id_] for name, ids in tested.items() for id_ in ids])
+        kept = [cluster for own in clusters.values() for cluster in own.values() if allowed(cluster)]
         if bare := sorted(tested.keys() - {cluster.task for cluster in kept}):
             raise InputError(
                 f"A fold leaves {bare[0]} nothing to train on.", "Add examples or groups, or use --folds 0."

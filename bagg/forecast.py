@@ -1,6 +1,6 @@
 """What a study has still to compute, found without translating or training anything."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -34,6 +34,7 @@ def forecast(params: Params, datasets: Mapping[str, pl.DataFrame]) -> Forecast:
         for each in tasks_to_prepare(params)
     ]
     sentences: Counter[str] = Counter()
+    counted: defaultdict[str, set[str]] = defaultdict(set)  # several settings may need the same translation
     ready = True
     for method in params.augment.methods:
         Store.of_machine().take_in(Store(layout.SHARDS / method).read())
@@ -42,9 +43,11 @@ def forecast(params: Params, datasets: Mapping[str, pl.DataFrame]) -> Forecast:
             ready &= not any(recipe.translates for link in later for recipe in link.recipes)
             for recipe in (recipe for recipe in first.recipes if recipe.translates):
                 ids = {text_id(text[a:b]) for each in texts.values() for text in each for a, b in recipe.pieces(text)}
+                ids -= counted[recipe.key]
+                counted[recipe.key] |= ids
                 sentences[recipe.name] += len(ids) - len(Store.of_machine().get(recipe.key, ids))
     study = settings(params)
-    fits = sum(len(arms_of(each.params)) * each.params.prepare.repeats for each in study)
+    fits = sum(len(arms_of(each)) * each.params.prepare.repeats for each in study)
     ready &= not sentences.total() and all(hub.at_hand(name) for each in study for name in each.params.train.encoders)
     return Forecast(len(study), fits, _fits_left(study, samples) if ready else None, dict(sentences))
 

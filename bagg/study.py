@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from bagg.config import Params
+from bagg.config import Dataset, Params
 from bagg.errors import InputError, check_known, suggest
 from bagg.params import build
 
@@ -42,6 +42,7 @@ class Setting:
     choices: Choices
     first_choices: Choices
     params: Params
+    enabled: tuple[str, ...] = ()  # the augmenters of the whole study
 
     @property
     def name(self) -> str:
@@ -55,7 +56,7 @@ def settings(params: Params) -> list[Setting]:
     found: dict[str, Setting] = {}
     for names in filter(None, [together, *([name] for name in params.datasets if name not in together)]):
         own = [axis for name in names for axis in _axes(params.datasets[name].grid)]
-        for grid in params.grid if isinstance(params.grid, tuple) else [params.grid]:
+        for grid in (params.grid or [{}]) if isinstance(params.grid, tuple) else [params.grid]:
             given = dict([*_axes(grid), *own])
             # In a fixed order, since DVC sees no change when keys are moved.
             keys = sorted(given, key=lambda key: (_FITS.index(key.partition(".")[0]), key))
@@ -73,8 +74,8 @@ def tasks_to_prepare(params: Params) -> list[Task]:
 
 
 def task(dataset: str, params: Params, choices: Choices = {}) -> Task:
-    own = params.datasets[dataset].prepare if dataset in params.datasets else {}
-    layers = (params.model_dump(by_alias=True, exclude_unset=True), {"prepare": own}, choices)
+    own = params.datasets.get(dataset) or Dataset(path="")
+    layers = _layers(params, choices, own.prepare)
     augment = build(*layers).augment
     if extra := [name for name in augment.methods if name not in params.augment.methods]:
         raise InputError(f"The grid uses the augmenter {extra[0]!r}, which has no stage.", "Add it to augment.methods.")
@@ -85,14 +86,17 @@ def task(dataset: str, params: Params, choices: Choices = {}) -> Task:
         methods = [name for name in augment.methods if name in where.get(dataset, ())]
     else:
         methods = list(augment.methods) if where is None or dataset in where else []
+    # The `fit` stage has no axes, but must not send a dataset to a translator that its own axis keeps it from.
+    if allowed := dict(_axes(own.grid)).get("augment.methods"):
+        methods = [name for name in methods if any(isinstance(each, list) and name in each for each in allowed)]
     return Task(dataset, choices, build(*layers, {"augment.methods": methods}))
 
 
 def _setting(names: Sequence[str], choices: Choices, first: Choices, params: Params) -> Setting:
     tasks = tuple(task(name, params, choices) for name in names)
     if len(tasks) == 1:
-        return Setting(tasks, choices, first, tasks[0].params)
-    varied = build(params.model_dump(by_alias=True, exclude_unset=True), choices)
+        return Setting(tasks, choices, first, tasks[0].params, params.augment.methods)
+    varied = build(*_layers(params, choices))
     check_known(varied.train.tasks, names, "grid.train.tasks", "in train.tasks")
     if varied.train.epochs:
         raise InputError(
@@ -100,7 +104,13 @@ def _setting(names: Sequence[str], choices: Choices, first: Choices, params: Par
         )
     if len({each.params.prepare.repeats for each in tasks}) > 1:
         raise InputError("Tasks that train together have different numbers of repeats.", "Set only prepare.repeats.")
-    return Setting(tasks, choices, first, varied)
+    return Setting(tasks, choices, first, varied, params.augment.methods)
+
+
+def _layers(params: Params, choices: Choices, prepare: Choices = {}) -> list[Choices]:
+    """A mapping given for a whole section changes only the keys that it names. Any other replaces what was there."""
+    cleared = {key: None for key, value in choices.items() if isinstance(value, Mapping) and "." in key}
+    return [params.model_dump(by_alias=True, exclude_unset=True), {"prepare": prepare}, cleared, choices]
 
 
 def _axes(grid: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, list[object]]]:

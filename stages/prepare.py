@@ -1,7 +1,7 @@
 import typer
 
 from bagg import layout
-from bagg.errors import count
+from bagg.errors import concerning, count
 
 from . import project, terminal
 
@@ -19,7 +19,8 @@ def prepare() -> None:
     for name, task in {each.sample: each for each in tasks_to_prepare(project.load())}.items():
         prepare, seed = task.params.prepare, task.params.seed
         examples = tables.read("examples", layout.table(layout.DOWNLOADED, task.dataset))
-        samples[name], found = draw_for_study(examples, prepare, seed)
+        with concerning(name):
+            samples[name], found = draw_for_study(examples, prepare, seed)
         sample, unseen = samples[name].filter(part="sample"), samples[name].filter(pl.col("part") != "sample")
         classes = f" of {count(len(labels), 'class')}" if (labels := label_counts(sample)) else ""
         splits.append(draw_splits(name, samples[name], prepare, seed))

@@ -47,6 +47,8 @@ def test_whole_numbers_are_classes_unless_the_user_says_otherwise():
     [
         (["1.5", "2", "3", "4", "n/a"], "row 6 is 'n/a', which is not a number"),
         (["1.5", "2", "3", "4", "1e999"], "row 6 is '1e999', which is not a number"),
+        (["1.5", "NA", "NA", "2"], "row 3 is 'NA', which is not a number"),
+        (["950", "1.200"], "row 3 is '1.200', which could be 1.2 or 1200"),
         (["1,200", "3,400"], "row 2 is '1,200', which could be 1200 or 1.2"),
     ],
 )
@@ -61,6 +63,7 @@ def test_a_doubtful_score_names_its_row(written, message):
         (['["b c", "a"]', '["a"]', "[]"], {}),
         (["['b c', 'a']", "['a']", "[]"], {}),
         (["['b c' 'a']", "['A']", "[]"], {}),
+        (["{'b c', 'a'}", "a", "[]"], {}),
         (["[b c, a]", "[a]", "[]"], {}),
         (["b c; a", "a;", "[]"], {"kind": "labels"}),
         (["b c|a|a", "a", "[]"], {"kind": "labels"}),
@@ -80,6 +83,7 @@ def test_flags_are_labels_in_columns_or_in_a_list():
     assert "Row 2 of wide.csv has neither 0 nor 1 in 'text'" in refusal(
         "check", "wide.csv", "--text", "rude", "--label", "slow,text"
     )
+    assert read(["[ True False]", "[False False]"]) == ("labels", ['["1"]', "[]"])
     assert read(["[1 0 1]", "[0 1 0]"]) == ("labels", ['["1", "3"]', '["2"]'])
 
 
@@ -144,3 +148,40 @@ def test_the_papers_files_read_without_flags(shared):
         found = bagg_json("check", "part.parquet")
         assert (found["kind"], found["text_b"]) == reading
     assert len(bagg_json("check", shared / "data/litcovid.parquet", "--kind", "labels")["classes"]) == 7
+
+
+@pytest.mark.parametrize(
+    ("header", "labels", "kind", "note"),
+    [
+        ("category", ["1.1", "1.10"], "class", "For scores, use --kind score"),
+        ("labels", ["1", "2", "1,2"], "class", "use --kind labels"),
+        ("label", ["1", "2"] * 9 + ["1,2"], "class", "use --kind labels"),
+        ("label", ["1.1", "2.5"], "score", "use --kind class or labels"),
+        ("score", ["1", "2"] * 9 + ["1,5"], "score", ""),
+    ],
+)
+def test_numbers_that_could_be_codes_are_read_with_a_note(header, labels, kind, note):
+    rows = [(f"This is text number {n}", label) for n, label in enumerate(labels * 2)]
+    found = bagg_json("check", write_csv("in.csv", rows, ("text", header)))
+    assert found["kind"] == kind
+    assert note in " ".join(found["notes"]) if note else not found["notes"]
+
+
+@pytest.mark.parametrize(
+    "header", [("sentence1", "sentence2", "score", "topic"), ("text", "notes", "score", "source")], ids=str
+)
+def test_a_score_beside_another_candidate_is_not_passed_over(header):
+    write_csv("in.csv", [(a, f"{b} at {n}", 10 * n, "xy"[n % 2]) for n, (a, b, _) in enumerate(PAIRS)], header)
+    assert "Choose one with --label" in refusal("check", "in.csv")
+    found = bagg_json("check", "in.csv", "--kind", "score")
+    assert found["label"] == "score"
+    assert ("use --text-b" in " ".join(found["notes"])) == ("notes" in header)
+
+
+def test_an_odd_cell_does_not_hide_an_official_split():
+    header = ("text", "label", "split")
+    rows = [(f"Text number {n}", n % 2, "train" if n < 8 else "test") for n in range(12)]
+    assert "Kept 4 rows" in bagg("check", write_csv("in.csv", [*rows[:8], header, *rows[8:]], header)).stderr
+    assert "Row 14 of in.csv has the split 'eval'" in refusal(
+        "check", write_csv("in.csv", [*rows, ("One more", 1, "eval")], header)
+    )

@@ -5,7 +5,7 @@ from scipy import stats
 
 from bagg import params
 from bagg.datasets import tables
-from bagg.evaluation.comparison import compare
+from bagg.evaluation.comparison import compare, headline
 from bagg.evaluation.paired import on_test_rows, on_unseen_rows
 from bagg.evaluation.results import results
 from bagg.study import settings
@@ -89,3 +89,7 @@ def test_each_comparison_gets_a_sentence():
         "bagg-eda against baseline: helps",
         "bagg-eda against standard-eda: helps",
     ]
+    assert headline(found) == (
+        "Augmentation helps in 1 and hurts in 1 of 2 comparisons. "
+        "BAGG in place of standard augmentation helps in 1 of 1 comparison."
+    )

@@ -104,10 +104,11 @@ def test_a_local_copy_is_a_folder_or_a_file_and_stays_out_of_git(paper):
     for language in ("en", "de"):
         Path(f"data/raw/amazon/{language}.jsonl.gz").write_bytes(reviews(language, "train"))
     abstracts().write_parquet("data/raw/copy.parquet")
-    edit_params({"datasets.litcovid.path": "data/raw/copy.parquet"})
+    edit_params({"datasets.litcovid.path": "data/raw/copy.parquet", "datasets.amazon.group": "product_category"})
     for name in ("amazon", "litcovid"):
         assert "a local copy" in bagg("stage", "download", name).stderr
     assert (len(downloaded("amazon")), len(downloaded("litcovid"))) == (120, 210)
+    assert downloaded("amazon")["group"].n_unique() == 12
     assert "jsonl" not in run("git", "status", "--short", "--untracked-files")
 
 

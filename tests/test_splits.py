@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from bagg import BaggError
 from bagg.config import Prepare
 from bagg.datasets.examples import Labelled, distinct, lone_classes, to_examples
-from bagg.datasets.splits import draw_folds, draw_sample, draw_splits
+from bagg.datasets.splits import draw_folds, draw_for_study, draw_sample, draw_splits
 
 
 def examples(rows):
@@ -93,3 +93,12 @@ def test_groups_and_copies_stay_together_and_every_class_trains(drawn):
             unique["target"]
         )
     assert sorted(id_ for fold in folds for id_ in fold) == sorted(set(every.filter(testable)["example_id"]))
+
+
+def test_unseen_rows_are_like_the_rest_when_groups_differ_in_size():
+    rows = [(f"alone {n}", "xy"[n % 2], f"a{n}") for n in range(400)]
+    rows += [(f"grouped {n}", "xy"[n % 2], f"g{n // 10}") for n in range(4000)]
+    drawn, _ = draw_for_study(examples(rows), Prepare(size=100, unseen=100), 0)
+    unseen = drawn.filter(part="unseen")
+    assert unseen["text"].str.starts_with("grouped").mean() > 0.75
+    assert len(set(unseen["group"]) - set(drawn.filter(part="sample")["group"])) == 100

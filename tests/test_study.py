@@ -9,6 +9,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 from bagg import BaggError, layout, params
+from bagg.config import Pool
 from bagg.datasets import tables
 from bagg.evaluation.exhibits import edits
 from bagg.study import settings
@@ -30,6 +31,11 @@ def test_every_combination_of_the_axes_is_a_setting():
     ]
     last = found[3].params
     assert (last.seed, last.augment.alpha, last.train.pool.weights) == (2, 0.3, {"eda": 2})
+
+
+def test_a_mapping_on_an_axis_replaces_the_one_that_was_there():
+    plain, learned = study({"train.pool": [{}, {"attend": "learned"}]}, **{"train.pool.of": "probabilities"})
+    assert (plain.params.train.pool, learned.params.train.pool) == (Pool(), Pool(attend="learned"))
 
 
 @pytest.mark.parametrize(
@@ -98,6 +104,9 @@ def test_pooling_the_unseen_rows_needs_their_variants(project):
 
 def test_the_dry_run_counts_what_the_run_then_does(project, google):
     edit_params({"augment.methods": ["google"], "augment.google.pivots": ["ja", "ko"]})
+    edit_params({"grid": {"augment": {"alpha": [0.1, 0.2]}}})
+    assert "60 sentences" in through("train --dry-run")
+    edit_params({"grid": []})
     assert (
         through("train --dry-run")
         == "6 fits in 1 setting.\n60 sentences to translate (google ja: 30, google ko: 30).\n"
@@ -154,9 +163,13 @@ def test_edits_are_marked_word_by_word():
     ]
 
 
-def test_a_private_dataset_can_be_kept_from_google(project, google):
+@pytest.mark.parametrize(
+    "guard",
+    [{"augment.datasets": {"data": ["eda"], "other": ["google"]}}, {"datasets.data.grid.augment.methods": [["eda"]]}],
+)
+def test_a_private_dataset_can_be_kept_from_google(project, google, guard):
     Path("data/raw/other.csv").write_text("text,label\n" + "".join(f"Public text {n},{n % 2}\n" for n in range(10)))
-    private = {"augment.datasets": {"data": ["eda"], "other": ["google"]}, "datasets.other.path": "data/raw/other.csv"}
+    private = {**guard, "datasets.other.path": "data/raw/other.csv", "fit.datasets": ["data"]}
     edit_params({"augment.methods": ["eda", "google"], "augment.google.pivots": ["ja"], **private})
     through("download", "prepare", "augment eda", "augment google", "merge")
     assert len(sent := google.take_sent()) == 10

@@ -153,6 +153,7 @@ def test_several_labels_come_back_in_the_form_that_they_were_given(tiny_encoder)
     assert np.array_equal(model.predict_proba(new)[:, :3], probabilities)
     assert model.fit(texts, flags.transform(labels)).predict(new).shape == (20, 4)
     assert model.predict([]).shape == (0, 4)
+    assert model.fit(texts, np.eye(2)[[len(text) % 2 for text in texts]]).predict(new).shape == (20, 2)
 
 
 def test_thresholds_are_chosen_inside_the_folds(tiny_encoder, monkeypatch):
@@ -245,7 +246,9 @@ def test_a_multitask_study_shows_where_each_augmenter_was_applied(project, brows
 
 
 def test_a_text_that_one_task_tests_is_not_shown_to_another(project, few, monkeypatch):
-    write_csv("train.csv", [(text, len(text) % 2) for text, _ in few])
+    rows = [(text, len(text) % 2, n // 2) for n, (text, _) in enumerate(few)]
+    write_csv("train.csv", rows, ("text", "label", "author"))
+    edit_params({"datasets.train.group": "author"})
     seen, fit = [], Learner.fit
     monkeypatch.setattr(Learner, "fit", lambda self, rows, *a, **k: seen.append(rows) or fit(self, rows, *a, **k))
     edit_params({"train.arms": ["baseline"], "prepare.repeats": 1})

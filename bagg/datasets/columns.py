@@ -13,9 +13,9 @@ TEXT_NAMES = frozenset(
     "text texts sentence review comment feedback message body content document abstract utterance question query "
     "tweet".split()
 )
-LABEL_NAMES = frozenset("label labels class category intent topic sentiment target tag".split())
+LABEL_NAMES = frozenset("label labels class category intent topic sentiment target tag is_duplicate".split())
 SCORE_NAMES = frozenset("score similarity rating".split())
-PAIR_NAMES = re.compile(r"(text|sentence|question|sent)[ _]?[1a]?\t\1[ _]?[2b]|premise\thypothesis")
+PAIR_NAMES = re.compile(r"(text|sentence|question|sent)[ _]?[1a]?\t\1[ _]?[2b]|premise\thypothesis|text\ttext_pair")
 PARTS = {"train": "train", "training": "train", "test": "test"} | dict.fromkeys(
     ("validation", "valid", "val", "dev"), "validation"
 )
@@ -65,27 +65,34 @@ def find_pair(columns: Sequence[str]) -> tuple[str, str] | tuple[None, None]:
 
 def find_split(columns: Columns) -> str | None:
     named_so = (name for name in columns if fold(name) == "split")
-    return next((name for name in named_so if set(map(fold, set(columns[name]))) <= {"", *PARTS}), None)
+    return next((name for name in named_so if not PARTS.keys().isdisjoint(map(fold, set(columns[name])))), None)
+
+
+def prose_columns(columns: Columns) -> list[str]:
+    return [name for name, cells in _content(columns).items() if _is_prose(cells) and fold(name) not in LABEL_NAMES]
 
 
 def find_text(columns: Columns) -> str:
     """The column called `text`, or the only one that reads like prose."""
-    content = _content(columns)
-    prose = [name for name, cells in content.items() if _is_prose(cells) and fold(name) not in LABEL_NAMES]
+    content, prose = _content(columns), prose_columns(columns)
     return _only("text", content, prose or list(content), TEXT_NAMES)
 
 
-def find_label(columns: Columns, kind: str) -> str:
-    """The column called `label`, or the only one whose values repeat."""
+def find_label(columns: Columns, kind: str | None, paired: bool) -> str:
+    """The column called `label`, or the only one whose values repeat or whose name says that they are scores."""
     content = _content(columns)
-    by_kind = {"score": SCORE_NAMES, "labels": {"labels"}}.get(kind, ())
+    by_kind = {"score": SCORE_NAMES, "labels": {"labels"}}.get(kind or "", ())
     if len(named_so := [name for name in content if fold(name) in by_kind]) == 1:
         return named_so[0]
     repeating = [
-        name for name, cells in content.items() if fold(name) in LABEL_NAMES or 2 <= len(set(cells)) <= len(cells) * 0.6
+        name
+        for name, cells in content.items()
+        if fold(name) in LABEL_NAMES | SCORE_NAMES or 2 <= len(set(cells)) <= len(cells) * 0.6
     ]
     varied = [name for name, cells in content.items() if 2 <= len(set(cells)) < len(cells)]
-    return _only("label", content, repeating or varied or list(content), LABEL_NAMES)
+    return _only(
+        "label", content, repeating or varied or list(content), LABEL_NAMES | SCORE_NAMES if paired else LABEL_NAMES
+    )
 
 
 def _content(columns: Columns) -> dict[str, list[str]]:
@@ -94,7 +101,7 @@ def _content(columns: Columns) -> dict[str, list[str]]:
     return {
         name: cells
         for name, cells in filled.items()
-        if fold(name) in ("text", *LABEL_NAMES) or (cells and not _is_index(name, cells))
+        if fold(name) in ("text", *LABEL_NAMES, *SCORE_NAMES) or (cells and not _is_index(name, cells))
     }
 
 

@@ -57,7 +57,7 @@ def _plain(text: str | None) -> str | None:
     return text and " ".join(unicodedata.normalize("NFC", text).split())
 
 
-def content(text: str, text_b: str | None) -> str:
+def content(text: str, text_b: str | None = None) -> str:
     """The same for copies of a text, and for a pair in either order."""
     return fold(text) if text_b is None else " | ".join(sorted((fold(text), fold(text_b))))
 
@@ -88,10 +88,9 @@ def _groups(rows: Sequence[Labelled], ids: Sequence[str]) -> list[str]:
     keys = [digest(content(row.text, row.text_b)) for row in rows]
     # Identical rows become one example, of one group. Otherwise a stock "Thanks" would tie every patient together.
     kept = {ids[n]: n for n in sorted(range(len(rows)), key=lambda n: fold(rows[n].group))}
-    first_of_group: dict[str, str] = {}
     for n in kept.values():
         if group := fold(rows[n].group):
-            low, high = sorted((root(keys[n]), root(first_of_group.setdefault(group, keys[n]))))
+            low, high = sorted((root(keys[n]), root(f"#{digest(group)}")))  # sorts first, so tasks agree on the id
             parent[high] = low
     return [root(key) for key in keys]
 

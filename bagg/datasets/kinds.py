@@ -4,26 +4,39 @@ import json
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 
 from bagg.config import Kind
+from bagg.datasets.columns import SCORE_NAMES, fold
 from bagg.datasets.numbers import has_fraction, is_number, read_numbers
 from bagg.errors import InputError, listing
 
 Tidied = tuple[list[str], list[str]]  # a target for each row, and notes
 
-_LIST = re.compile(r"(?s)\[.*\]")
+_LIST = re.compile(r"""(?s)\[.*\]|[{(]\s*["'].*[})]""")  # or a set or a tuple, as Python writes them
 _QUOTED = re.compile(r""""((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'""")
 _SEPARATORS = ";|\n,"
+_FLAG = re.compile(r"(?i)(?P<yes>1(\.0*)?|true)|0(\.0*)?|false")
+_MISSING = frozenset("na n/a #n/a nan null none -".split())
+_NEVER_SCORES = frozenset("class category code intent labels tag tags topic".split())
 
 
-def guess_kind(labels: Sequence[str]) -> Kind:
-    """Whole numbers are classes. A few stray words do not make classes of scores: they are reported as faults."""
-    if all(map(_LIST.fullmatch, labels)) and any(len(_listed(label)) > 1 for label in labels):
-        return "labels"
-    numbers = list(filter(is_number, labels))
-    return "score" if len(numbers) >= 0.8 * len(labels) and any(map(has_fraction, numbers)) else "class"
+def guess_kind(labels: Sequence[str], column: str) -> tuple[Kind, list[str]]:
+    """Also returns a note, if the numbers could be either. A few words among scores are faults, and reported later."""
+    lists = list(filter(_LIST.fullmatch, labels))
+    if 2 * len(lists) > len(labels) and any(len(_listed(label)) > 1 for label in lists):
+        return "labels", []
+    filled = [label for label in labels if label.lower() not in _MISSING]
+    numbers = list(filter(is_number, filled))
+    fractions = list(filter(has_fraction, numbers))
+    if not fractions or len(numbers) < 0.8 * len(filled):
+        return "class", []
+    if fold(column) in SCORE_NAMES:
+        return "score", []
+    if fold(column) in _NEVER_SCORES or len(fractions) < 0.1 * len(numbers):
+        return "class", [f"Read {column!r} as classes, {fractions[0]!r} among them. For scores, use --kind score."]
+    return "score", [f"Read {column!r} as scores. If {fractions[0]!r} is a code or a list, use --kind class or labels."]
 
 
 def members(kind: str, target: str) -> list[str]:
@@ -39,8 +52,7 @@ def _classes(labels: Sequence[str], rows: Sequence[int]) -> Tidied:
                 raise InputError(f"Row {row} does not have one label, but {label}.", "Mend it, or use --kind labels.")
         labels = [_listed(label)[0] for label in labels]
     spelling, notes = _one_spelling(labels)
-    joined = [label for label in spelling if len(parts := _split(label)) > 1 and any(p in spelling for p in parts)]
-    if joined:
+    if joined := _joined(spelling):
         notes.append(f"Read each of {listing(joined, 2)} as one class. If it is several labels, use --kind labels.")
     return [spelling[label] for label in labels], notes
 
@@ -50,12 +62,16 @@ def _scores(labels: Sequence[str], rows: Sequence[int]) -> Tidied:
 
 
 def _label_sets(labels: Sequence[str], rows: Sequence[int]) -> Tidied:
-    plain = "".join(label for label in labels if not _LIST.fullmatch(label))
-    separator = next((each for each in _SEPARATORS if each in plain), ";")
+    plain = [label for label in labels if not _LIST.fullmatch(label)]
+    separator = max(_SEPARATORS, key=lambda each: sum(each in label for label in plain))
     sets = [_listed(label) if _LIST.fullmatch(label) else _split(label, separator) for label in labels]
+    named = {label for each in sets for label in each}
     notes = []
-    if len(set(map(len, sets))) == 1 and all(re.fullmatch(r"[01](\.0*)?", flag) for each in sets for flag in each):
-        sets = [[str(n) for n, flag in enumerate(each, 1) if float(flag)] for each in sets]
+    if joined := _joined(named):
+        notes.append(f"Read each of {listing(joined, 2)} as one label, since most rows divide theirs by {separator!r}.")
+    if len(set(map(len, sets))) == 1 and len(sets[0]) > 1 and all(map(_FLAG.fullmatch, named)):
+        yes = {flag for flag in named if (match := _FLAG.fullmatch(flag)) and match["yes"]}
+        sets = [[str(n) for n, flag in enumerate(each, 1) if flag in yes] for each in sets]
         notes.append("Read each list as flags, and named the labels by their positions, from 1.")
     spelling, respelled = _one_spelling(label for each in sets for label in each)
     targets = [json.dumps(sorted({spelling[label] for label in each}), ensure_ascii=False) for each in sets]
@@ -69,6 +85,11 @@ TIDY: dict[Kind, Callable[[Sequence[str], Sequence[int]], Tidied]] = {
 }
 
 
+def _joined(labels: Collection[str]) -> list[str]:
+    """Those that look like several of the others."""
+    return sorted(label for label in labels if len(parts := _split(label)) > 1 and any(p in labels for p in parts))
+
+
 def _split(label: str, separators: str = _SEPARATORS) -> list[str]:
     return [part.strip() for part in re.split(f"[{separators}]", label) if part.strip()]
 
@@ -78,7 +99,7 @@ def _listed(label: str) -> list[str]:
     with suppress(ValueError):
         return [text for item in json.loads(label) if item is not None and (text := str(item).strip())]
     quoted = [(double or single).strip() for double, single in _QUOTED.findall(label)]
-    return quoted or _split(label[1:-1], _SEPARATORS + " " * bool(re.fullmatch(r"\[[\d.\s]*\]", label)))
+    return quoted or _split(label[1:-1], _SEPARATORS + " " * bool(re.fullmatch(r"\[([\d.\s]|True|False)*\]", label)))
 
 
 def _one_spelling(labels: Iterable[str]) -> tuple[dict[str, str], list[str]]:

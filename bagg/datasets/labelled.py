@@ -13,7 +13,7 @@ from bagg.datasets import columns
 from bagg.datasets.examples import Labelled, Origin, to_examples
 from bagg.datasets.files import Table, open_table
 from bagg.datasets.kinds import guess_kind
-from bagg.errors import InputError, count, listing
+from bagg.errors import InputError, concerning, count, listing
 
 _FLAGS = {
     **dict.fromkeys("1 1.0 true yes y x".split(), True),
@@ -52,16 +52,25 @@ def read_labelled(source: Source) -> Reading:
 
 
 def labelled_rows(table: Table, source: Source) -> Reading:
-    chosen = _choose_columns(table, source)
+    chosen, unused = _choose_columns(table, source)
     label = ", ".join(chosen.labels)
     rows, dropped = [], defaultdict(list)
     for number, cells in table.rows():
         row = _row(number, dict(zip(table.columns, cells, strict=True)), chosen, f"Row {number} of {table.path}")
         if reason := _unusable(row, (chosen.text, label)):
             dropped[reason].append(number)
+        elif row.part and row.part not in columns.PARTS.values():
+            raise InputError(
+                f"Row {number} of {table.path} has the split {row.part!r}.",
+                "Make it train, validation or test, or ignore the column with --split none.",
+            )
         else:
             rows.append(row)
-    notes = [*table.notes, *(f"Left out {some_rows(numbers)}: {reason}." for reason, numbers in dropped.items())]
+    notes = [
+        *table.notes,
+        *unused,
+        *(f"Left out {some_rows(numbers)}: {reason}." for reason, numbers in dropped.items()),
+    ]
     if not rows:
         raise InputError(
             f"{table.path} has no row with both a text in {chosen.text!r} and a label in {label!r}.",
@@ -72,17 +81,17 @@ def labelled_rows(table: Table, source: Source) -> Reading:
     ]:
         raise InputError(
             f"{table.path} has pairs with only one of {chosen.text!r} and {chosen.text_b!r}: {some_rows(halves)}.",
-            "Fill in the missing texts, or remove those rows.",
+            "Fill in the missing texts, or remove those rows. If they are not pairs, name one column with --text.",
         )
-    kind = source.kind or ("labels" if len(chosen.labels) > 1 else guess_kind([row.label for row in rows]))
-    examples, tidied = to_examples(rows, kind)
+    given = source.kind or ("labels" if len(chosen.labels) > 1 else None)
+    kind, doubts = (given, []) if given else guess_kind([row.label for row in rows], label)
+    with concerning(table.path):
+        examples, tidied = to_examples(rows, kind)
     roles = {"text": chosen.text, "second text": chosen.text_b, "label" if kind == "class" else kind: label}
     roles |= {"group": chosen.group, "split": chosen.split}
     found_in = ", ".join(f"{role} in {name!r}" for role, name in roles.items() if name)
     summary = f"Read {count(len(rows), 'labelled row')} from {table.path} ({table.form}): {found_in}."
-    if kind == "score" and not source.kind:
-        summary += " If those numbers name classes, use --kind class."
-    return Reading(examples, [row.number for row in rows], chosen, summary, notes + tidied)
+    return Reading(examples, [row.number for row in rows], chosen, summary, notes + doubts + tidied)
 
 
 def _row(number: int, cells: Mapping[str, object], chosen: Chosen, where: str) -> Labelled:
@@ -92,9 +101,10 @@ def _row(number: int, cells: Mapping[str, object], chosen: Chosen, where: str) -
         return str(cells[column]) if columns.as_text(cells[column]) else ""
 
     group, split = (columns.as_text(cells[name]) if name else "" for name in (chosen.group, chosen.split))
-    if split and columns.fold(split) not in columns.PARTS:
-        raise InputError(f"{where} has the split {split!r}.", "Use train, validation or test.")
-    label, part = _label({name: cells[name] for name in chosen.labels}, where), columns.PARTS.get(columns.fold(split))
+    label, part = (
+        _label({name: cells[name] for name in chosen.labels}, where),
+        columns.PARTS.get(columns.fold(split), split or None),
+    )
     return Labelled(number, text(chosen.text), label, group, chosen.text_b and text(chosen.text_b), part)
 
 
@@ -121,7 +131,9 @@ def sample_columns(table: Table, without: Iterable[str | None] = ()) -> dict[str
     }
 
 
-def _choose_columns(table: Table, source: Source) -> Chosen:
+def _choose_columns(table: Table, source: Source) -> tuple[Chosen, list[str]]:
+    """Also returns a note on any other column of prose."""
+
     def named(wanted: str | None, flag: str) -> str | None:
         return columns.named(table.columns, wanted, flag) if wanted else None
 
@@ -133,11 +145,13 @@ def _choose_columns(table: Table, source: Source) -> Chosen:
         text, text_b = columns.find_pair(list(sample))
     text = text or columns.find_text({name: cells for name, cells in sample.items() if name != split})
     rest = {name: cells for name, cells in sample.items() if name not in (text, text_b, split)}
-    likely = "score" if text_b and not set(map(columns.fold, rest)) & columns.LABEL_NAMES else "class"
-    labels = labels or [columns.find_label(rest, source.kind or likely)]
+    labels = labels or [columns.find_label(rest, source.kind, paired=bool(text_b))]
+    unused = [] if source.text or text_b else [name for name in columns.prose_columns(rest) if name not in labels]
     if len({text, text_b, *labels}) < 2 + len(labels):
         raise InputError("One column is given for two things.", "Name different columns for the texts and the label.")
-    return Chosen(text, text_b, labels, group, None if source.split == "none" else split)
+    return Chosen(text, text_b, labels, group, None if source.split == "none" else split), [
+        f"Left out the texts in {name!r}. If they are the second texts of pairs, use --text-b." for name in unused
+    ]
 
 
 def _unusable(row: Labelled, header: tuple[str, str]) -> str | None:

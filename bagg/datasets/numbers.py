@@ -33,9 +33,10 @@ def has_fraction(cell: str) -> bool:
 
 
 def read_numbers(cells: Sequence[str], rows: Sequence[int]) -> list[float]:
-    """`1,200` is read as the column's other cells suggest. If none does, a point is decimal and a comma is in doubt."""
+    """`1,200` is read as the column's other cells suggest. If none does, only a point is taken as decimal."""
     readings = list(map(_readings, cells))
     marks = {point for reading in readings if len(reading) == 1 for point in reading}
+    hundreds = any(re.fullmatch(r"[1-9]\d\d", cell) for cell in cells)  # beside 950, 1.200 is likely 1200
     values = []
     for cell, reading, row in zip(cells, readings, rows, strict=True):
         if not reading or not all(map(math.isfinite, reading.values())):
@@ -44,7 +45,7 @@ def read_numbers(cells: Sequence[str], rows: Sequence[int]) -> list[float]:
                 "Correct it or empty the cell. If the labels are classes, use --kind class.",
             )
         in_doubt = len(set(reading.values())) > 1
-        if in_doubt and (len(marks) > 1 or (not marks and "," in cell)):
+        if in_doubt and (len(marks) > 1 or (not marks and ("," in cell or hundreds))):
             raise InputError(
                 f"The score in row {row} is {cell!r}, which could be {reading['.']:g} or {reading[',']:g}.",
                 "Write the scores with a decimal point, and without marks for thousands.",

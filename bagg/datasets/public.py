@@ -6,19 +6,20 @@ import shutil
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from bagg import hub
 from bagg.config import Dataset, Kind, Source
-from bagg.datasets.columns import PARTS, as_text
+from bagg.datasets.columns import PARTS, as_text, named
 from bagg.datasets.files import Row, Table, open_table
 from bagg.datasets.labelled import Reading, labelled_rows, read_labelled
 from bagg.errors import InputError, count, listing, suggest
 
 ANY_TABLE = tuple(f"*.{kind}" for kind in ("csv", "tsv", "parquet", "jsonl", "jsonl.gz", "xlsx"))
-PLAIN = ["text", "text_b", "label", "split"]
+PLAIN = ["text", "text_b", "label", "split", "group"]
 
 Record = Mapping[str, Any]
 
@@ -112,7 +113,9 @@ def read_dataset(dataset: Dataset) -> Reading:
         return read_labelled(copy)
     if not files:
         snapshot = hub.fetch_dataset(public.repository, public.files, place)
-        files, place, form = _tables_in(snapshot), Path(public.repository), f"revision {snapshot.name[:7]} on the hub"
+        # The cache may hold other files of the repository, fetched for other work.
+        files = [f for f in _tables_in(snapshot) if any(fnmatch(str(f.relative_to(snapshot)), p) for p in public.files)]
+        place, form = Path(public.repository), f"revision {snapshot.name[:7]} on the hub"
     if not files:
         raise InputError(
             f"{public.repository} no longer holds {listing(public.files)}.", f"Put a copy in {dataset.path}."
@@ -127,6 +130,7 @@ def read_dataset(dataset: Dataset) -> Reading:
         text="text",
         text_b="text_b" if any(cells[1] for _, cells in rows) else None,
         label="label",
+        group=dataset.group and "group",
         kind=dataset.kind or public.kind,
         split=dataset.split if public.official else "none",
     )
@@ -152,10 +156,11 @@ def _converted(file: Path, dataset: Dataset, public: Public) -> Iterator[Record 
                 f"{file} lacks {listing(missing)}, which {dataset.hub} has: its columns are {listing(table.columns)}.",
                 f"Give a copy of {public.repository}, or remove `hub:` to read it as a plain labelled file.",
             )
+        group = named(table.columns, dataset.group, "group") if dataset.group else ""
         for number, cells in table.rows():
             try:
                 row = public.convert(given := dict(zip(table.columns, cells, strict=True)), dataset.kind)
-                yield row and {**row, "split": given.get("split", part)}
+                yield row and {**row, "split": given.get("split", part), "group": given.get(group)}
             except ValueError as error:
                 raise InputError(
                     f"Row {number} of {file} is not of {dataset.hub}: {error}.", f"Give a copy of {public.repository}."

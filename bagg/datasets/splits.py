@@ -47,7 +47,7 @@ def draw_for_study(examples: pl.DataFrame, prepare: Prepare, seed: int) -> tuple
         # They share no group with the sample or with each other, and so are independent trials. They come from the
         # far end of the order, so that samples of different sizes are scored on the same rows.
         outside = ranked.filter(~pl.col("group").is_in(sample["group"].to_list()))
-        unseen = outside.unique("group", keep="first", maintain_order=True).tail(prepare.unseen)
+        unseen = outside.unique("group", keep="last", maintain_order=True).tail(prepare.unseen)
         if len(unseen) < min(prepare.unseen, FEWEST_UNSEEN):
             notes.append(f"Only {count(len(unseen), 'example')} lie outside the sample: scoring on test rows alone.")
             unseen = unseen.clear()

@@ -1,11 +1,17 @@
 """Which results are compared with which, and the verdict on each pair."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from bagg.errors import count
 from bagg.evaluation.paired import Interval
 from bagg.evaluation.results import Result
+
+SCOPE = (
+    "The 95% intervals allow for overlapping splits. They hold at once for all the comparisons on one sample, "
+    "so about one sample in twenty may show a false finding. Times leave out the making of variants."
+)
 
 
 @dataclass(frozen=True)
@@ -15,20 +21,23 @@ class Comparison:
     difference: Interval
 
     @property
-    def against(self) -> str:
-        there = self.other.setting.name
-        return self.other.arm if there == self.result.setting.name else f"itself in {there}"
+    def along_an_axis(self) -> bool:
+        return self.other.setting.name != self.result.setting.name
 
     @property
-    def cost(self) -> float:
-        return self.result.seconds / self.other.seconds
+    def cost(self) -> float | None:
+        """Times from different kinds of machine say nothing of each other."""
+        alike = len({*self.result.fits["device"], *self.other.fits["device"]}) == 1
+        return self.result.seconds / self.other.seconds if alike else None
 
     @property
     def sentence(self) -> str:
         found = self.difference
+        other = f"itself in {self.other.setting.name}" if self.along_an_axis else self.other.arm
         return (
-            f"{self.result.arm} against {self.against}: {found.verdict}, at {100 * found.mean:+z.1f} points "
-            f"({100 * found.low:+.1f} to {100 * found.high:+.1f}) and {self.cost:.1f} times the time."
+            f"{self.result.arm} against {other}: {found.verdict}, at {100 * found.mean:+z.1f} points "
+            f"({100 * found.low:+.1f} to {100 * found.high:+.1f})"
+            + (f" and {self.cost:.1f} times the time." if self.cost else "; timed on different devices.")
         )
 
 
@@ -69,15 +78,18 @@ def _at_first_values(result: Result, family: Sequence[Result]) -> Iterator[Resul
 
 
 def headline(comparisons: Sequence[Comparison]) -> str:
-    verdicts = [each.difference.verdict for each in comparisons]
-    if not verdicts:
-        return "There is only one arm, and so nothing to compare."
-    if set(verdicts) == {"cannot tell"}:
-        return "This study cannot tell any arm from another: every difference could be chance."
-    helps, hurts = verdicts.count("helps"), verdicts.count("hurts")
-    return (
-        f"Of the {len(verdicts)} differences, {helps} {'is a gain' if helps == 1 else 'are gains'} and "
-        f"{hurts} {'is a loss' if hurts == 1 else 'are losses'} beyond chance. The rest could be chance."
-        if helps + hurts < len(verdicts)
-        else f"Every difference is beyond chance: {helps} up and {hurts} down."
-    )
+    """Keeps apart the questions that are easily confused, since training for longer can pass for a better method."""
+    questions: dict[str, list[Comparison]] = defaultdict(list)
+    for each in sorted(comparisons, key=lambda each: (each.along_an_axis, each.other.arm != "baseline")):
+        subject = "Augmentation" if each.other.arm == "baseline" else "BAGG in place of standard augmentation"
+        unequal = ", with more updates," if each.result.updates > each.other.updates else ""
+        questions["Changing an axis" if each.along_an_axis else subject + unequal].append(each)
+    sentences = [f"{subject} {_tally(own)}." for subject, own in questions.items()]
+    return " ".join(sentences) or "There is only one arm, and so nothing to compare."
+
+
+def _tally(comparisons: Sequence[Comparison]) -> str:
+    verdicts = Counter(each.difference.verdict for each in comparisons)
+    decided = " and ".join(f"{word} in {verdicts[word]}" for word in ("helps", "hurts") if verdicts[word])
+    total = count(len(comparisons), "comparison")
+    return f"{decided} of {total}" if decided else f"shows no effect beyond chance in {total}"

@@ -133,7 +133,8 @@ def _against_a_constant(main: Figures, figures: Figures) -> str:
     return (
         f"Expect a Pearson correlation of {main['estimate']:.2f} on new texts like these "
         f"(95% interval: {main['low']:.2f} to {main['high']:.2f}), and a mean error of {figures['mean_error']:.3g}. "
-        f"Always answering with the median errs by {figures['constant_error']:.3g}" + _unless(main["low"] > 0)
+        f"Always answering with the median errs by {figures['constant_error']:.3g}"
+        + _unless(main["low"] > 0 and figures["mean_error"] < figures["constant_error"])
     )
 
 

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bagg.config import Params
 from bagg.evaluation import exhibits
-from bagg.evaluation.comparison import headline
+from bagg.evaluation.comparison import SCOPE, headline
 from bagg.evaluation.estimate import Figures, verdict
 from bagg.evaluation.measures import MEASURES
 from bagg.evaluation.summary import Section
@@ -34,6 +34,7 @@ def study_report(
     return _render(
         "study.html",
         headline=headline([each for section in sections for each in section.comparisons]),
+        scope=SCOPE,
         sections=sections,
         datasets=datasets,
         arms=list(dict.fromkeys(result.arm for section in sections for result in section.results)),

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 import polars as pl
 
 from bagg.errors import count
-from bagg.evaluation.comparison import Comparison, headline
+from bagg.evaluation.comparison import SCOPE, Comparison, headline
 from bagg.evaluation.measures import TITLES
 from bagg.evaluation.results import Result
 
@@ -107,7 +107,7 @@ def _place(result: Result) -> tuple[str, ...]:
 
 
 def as_markdown(parts: Sequence[Section]) -> str:
-    lines = [headline([each for part in parts for each in part.comparisons])]
+    lines = [headline([each for part in parts for each in part.comparisons]), SCOPE]
     for part in parts:
         sentences = "\n".join(f"- {each.sentence}" for each in part.comparisons)
         lines += filter(None, [f"## {part.name}", sentences, part.caveat, part.basis, markdown_table(*part.table)])

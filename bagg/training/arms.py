@@ -1,13 +1,16 @@
 """The arms of the comparison, and the clusters that each one trains on."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
-from bagg.config import PLAIN, Params, Pool
-from bagg.errors import check_known
+from bagg.config import PLAIN, Pool
+from bagg.datasets.examples import content
+from bagg.errors import InputError, check_known
 from bagg.model.targets import TARGETS, Problem
+from bagg.model.tokens import sides
+from bagg.study import Setting
 from bagg.training.batching import Cluster, Method
 
 
@@ -26,10 +29,14 @@ def arms(augmenters: Sequence[str]) -> list[Arm]:
     return [Arm("baseline", "baseline", ()), *single, *combined]
 
 
-def arms_of(params: Params) -> list[Arm]:
-    every = {arm.name: arm for arm in arms(params.augment.methods)}
-    check_known(params.train.arms or (), every, "train.arms", "an arm of this study")
-    return [arm for name, arm in every.items() if name in (params.train.arms or every)]
+def arms_of(setting: Setting) -> list[Arm]:
+    wanted, own = setting.params.train.arms, arms(setting.params.augment.methods)
+    check_known(
+        wanted or (), [arm.name for arm in (*own, *arms(setting.enabled))], "train.arms", "an arm of this study"
+    )
+    if chosen := [arm for arm in own if not wanted or arm.name in wanted]:
+        return chosen
+    raise InputError(f"train.arms leaves {setting.name} with no arm.", "Add `baseline` to it.")
 
 
 def problem_of(table: pl.DataFrame) -> Problem:
@@ -50,3 +57,13 @@ def to_clusters(task: str, table: pl.DataFrame, augmenters: Collection[str], poo
         shares = tuple(pool.weights.get(name, 1) / (methods.count(name) if pool.two_level else 1) for name in methods)
         clusters[id_] = Cluster(texts, target, group, task, uneven=shares if len(set(shares)) > 1 else ())
     return clusters
+
+
+def unrelated_to(tests: Sequence[Cluster]) -> Callable[[Cluster], bool]:
+    """Tells what may be trained on: nothing of a tested group or text, whichever task it belongs to."""
+
+    def marks(cluster: Cluster) -> tuple[str, str]:
+        return cluster.group, content(*sides(cluster.views[0]))
+
+    taken = {mark for test in tests for mark in marks(test)}
+    return lambda cluster: taken.isdisjoint(marks(cluster))

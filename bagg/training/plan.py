@@ -12,7 +12,7 @@ from bagg.errors import InputError, check_known
 from bagg.hashing import canonical, digest
 from bagg.machine import machine
 from bagg.study import Setting
-from bagg.training.arms import arms_of, problem_of, to_clusters
+from bagg.training.arms import arms_of, problem_of, to_clusters, unrelated_to
 from bagg.training.batching import Cluster
 from bagg.training.runs import Run, Shared, code_digest, versions
 
@@ -41,7 +41,9 @@ def plan(setting: Setting, clusters: Mapping[str, pl.DataFrame], splits: pl.Data
     """Within a repeat, the arms have the same split and the same seed."""
     params, train = setting.params, setting.params.train
     tables = {task.dataset: clusters[task.clusters] for task in setting.tasks}
-    check_known(train.pool.weights, ["original", *params.augment.methods], "train.pool.weights", "enabled")
+    check_known(
+        train.pool.weights, {"original", *params.augment.methods, *setting.enabled}, "train.pool.weights", "enabled"
+    )
     if train.pool.tests and not params.augment.unseen and any((t["part"] != "sample").any() for t in tables.values()):
         raise InputError("train.pool.tests needs variants of the unseen rows too.", "Set augment.unseen to true.")
 
@@ -59,7 +61,7 @@ def plan(setting: Setting, clusters: Mapping[str, pl.DataFrame], splits: pl.Data
     heads = [problem.model_dump() for problem in problems.values()]
     common = digest(training.model_dump(), train.epochs, heads, encoders, code_digest(), machine().precision)
     repeats = list(_repeats(setting, splits, everything))
-    for arm in arms_of(params):
+    for arm in arms_of(setting):
         pool = train.pool if arm.method == "bagg" or train.pool.tests else PLAIN
         whole, method = clusters_with(arm.augmenters, pool), arm.method
         if all(len(cluster.views) == 1 for cluster in whole.values()):  # the arm's augmenters apply to no task
@@ -81,14 +83,14 @@ def _repeats(
 ) -> Iterator[tuple[list[Place], list[Place]]]:
     """What each trains on and is scored on. A text that one task tests, no other task may show to the encoder."""
     for repeat in range(setting.tasks[0].params.prepare.repeats):
-        groups = {
-            Place(task.dataset, role, id_): clusters[task.dataset, id_].group
+        placed = {
+            Place(task.dataset, role, id_): clusters[task.dataset, id_]
             for task in setting.tasks
             for role, id_ in splits.filter(setting=task.sample, repeat=repeat)["role", "example_id"].rows()
         }
-        tested = [place for place in groups if place.role != "train"]
-        held_out = {groups[place] for place in tested}
-        trained = [place for place in groups if groups[place] not in held_out]
+        tested = [place for place in placed if place.role != "train"]
+        allowed = unrelated_to([placed[place] for place in tested])
+        trained = [place for place, cluster in placed.items() if allowed(cluster)]
         if bare := sorted({task.dataset for task in setting.tasks} - {place.task for place in trained}):
             raise InputError(f"Every example of {bare[0]} is one that some task is scored on.", "Lower prepare.unseen.")
         yield trained, tested

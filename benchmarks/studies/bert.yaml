@@ -7,6 +7,7 @@ prepare: {classes: 8, size: 100, repeats: 8, unseen: 200}
 augment:
   methods: [eda]
 train:
+  tasks: {}
   encoder: google-bert/bert-base-uncased
   readouts: [first]
   max_tokens: 40

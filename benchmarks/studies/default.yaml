@@ -7,6 +7,7 @@ prepare: {classes: 8, size: 100, repeats: 5, unseen: 200}
 augment:
   methods: [eda, t5]
 train:
+  tasks: {}
   max_tokens: 40
 grid:
   - {}

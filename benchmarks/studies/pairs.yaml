@@ -6,7 +6,7 @@ datasets:
 prepare: {size: 200, repeats: 4, unseen: 300}
 augment:
   methods: []
-train: {}
+train: {tasks: {}}
 grid:
   train:
     pairs: [separate, joint, concatenate]

@@ -9,6 +9,7 @@ augment:
   variants: 2
   unseen: true
 train:
+  tasks: {}
   max_tokens: 40
   arms: [bagg-combined]
 grid:
