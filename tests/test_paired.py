@@ -89,7 +89,7 @@ def test_each_comparison_gets_a_sentence():
         "bagg-eda against baseline: helps",
         "bagg-eda against standard-eda: helps",
     ]
-    assert headline(found) == (
-        "Augmentation helps in 1 and hurts in 1 of 2 comparisons. "
-        "BAGG in place of standard augmentation helps in 1 of 1 comparison."
-    )
+    assert headline(found) == [
+        "Augmentation: helps in 1 and hurts in 1 of 2 comparisons.",
+        "BAGG in place of standard augmentation: helps in 1 of 1 comparison.",
+    ]

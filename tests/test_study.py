@@ -137,7 +137,7 @@ def test_the_report_in_a_browser(project, browser, tiny_encoder, width):
     everything()
     page, fetched = browser(layout.REPORT, width)
     text = page.inner_text("body")
-    assert text.splitlines()[2] == page.inner_text(".verdict") == layout.TABLE.read_text().splitlines()[0]
+    assert text.splitlines()[2] == page.inner_text(".verdict span") == layout.TABLE.read_text().splitlines()[0]
     for expected in (
         "bagg-eda against standard-eda",
         "paper 69.2",

@@ -1,7 +1,7 @@
 """Easy Data Augmentation (Wei and Zou, 2019), whole and one operation at a time."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 
 from bagg.augment import edits, wordnet
 from bagg.augment.recipe import Augmenter, variants_wanted
@@ -32,6 +32,7 @@ def delete(params: Params) -> Augmenter:
 def _with_wordnet(name: str, params: Params, *operations: edits.Operation) -> Augmenter:
     language = params.augment.language
 
+    @cache
     def covered(text: str) -> bool:
         return language == "en" and wordnet.covers(text)
 

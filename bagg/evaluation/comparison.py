@@ -77,19 +77,19 @@ def _at_first_values(result: Result, family: Sequence[Result]) -> Iterator[Resul
         yield from (other for other in family if other.arm == result.arm and other.setting.choices == wanted)
 
 
-def headline(comparisons: Sequence[Comparison]) -> str:
+def headline(comparisons: Sequence[Comparison]) -> list[str]:
     """Keeps apart the questions that are easily confused, since training for longer can pass for a better method."""
     questions: dict[str, list[Comparison]] = defaultdict(list)
     for each in sorted(comparisons, key=lambda each: (each.along_an_axis, each.other.arm != "baseline")):
         subject = "Augmentation" if each.other.arm == "baseline" else "BAGG in place of standard augmentation"
-        unequal = ", with more updates," if each.result.updates > each.other.updates else ""
+        unequal = ", with more updates" if each.result.updates > each.other.updates else ""
         questions["Changing an axis" if each.along_an_axis else subject + unequal].append(each)
-    sentences = [f"{subject} {_tally(own)}." for subject, own in questions.items()]
-    return " ".join(sentences) or "There is only one arm, and so nothing to compare."
+    sentences = [f"{subject}: {_tally(own)}." for subject, own in questions.items()]
+    return sentences or ["There is only one arm, and so nothing to compare."]
 
 
 def _tally(comparisons: Sequence[Comparison]) -> str:
     verdicts = Counter(each.difference.verdict for each in comparisons)
     decided = " and ".join(f"{word} in {verdicts[word]}" for word in ("helps", "hurts") if verdicts[word])
     total = count(len(comparisons), "comparison")
-    return f"{decided} of {total}" if decided else f"shows no effect beyond chance in {total}"
+    return f"{decided} of {total}" if decided else f"cannot tell, from {total}"

@@ -20,7 +20,7 @@ class Measure(NamedTuple):
     values: Callable[[Strings, Strings], Values]
     others: dict[str, Callable[[Strings, Strings], float]]
     lowest: float = 0
-    form: str = ".1%"
+    form: str = "{:.1%}"
 
     def scores(self, targets: Strings, predictions: Strings) -> dict[str, float]:
         others = {key: score(targets, predictions) for key, score in self.others.items()}
@@ -69,6 +69,6 @@ def _macro_f1_of_sets(targets: Strings, predictions: Strings) -> float:
 MEASURES = {
     "class": Measure("accuracy", _right, {"macro_f1": metrics.macro_f1}),
     "labels": Measure("micro_f1", micro_f1, {"macro_f1": _macro_f1_of_sets}),
-    "score": Measure("pearson", pearson, {"spearman": lambda *both: float(spearman(*both).mean())}, -1, ".3f"),
+    "score": Measure("pearson", pearson, {"spearman": lambda *both: float(spearman(*both).mean())}, -1, "{:.3f}"),
 }
 TITLES = {"macro_f1": "macro-F1", "micro_f1": "micro-F1", "pearson": "Pearson", "spearman": "Spearman"}

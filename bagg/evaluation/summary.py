@@ -45,7 +45,7 @@ class Section:
 
 def _cells(result: Result) -> dict[str, str]:
     prefix, score, measure = "unseen_" * (result.role == "unseen"), result.score, result.measure
-    written = f"{{:{measure.form}}}".format
+    written = measure.form.format
     return {
         "arm": result.arm,
         TITLES.get(measure.key, measure.key): written(score.mean),
@@ -107,7 +107,7 @@ def _place(result: Result) -> tuple[str, ...]:
 
 
 def as_markdown(parts: Sequence[Section]) -> str:
-    lines = [headline([each for part in parts for each in part.comparisons]), SCOPE]
+    lines = [*headline([each for part in parts for each in part.comparisons]), SCOPE]
     for part in parts:
         sentences = "\n".join(f"- {each.sentence}" for each in part.comparisons)
         lines += filter(None, [f"## {part.name}", sentences, part.caveat, part.basis, markdown_table(*part.table)])
