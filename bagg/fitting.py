@@ -17,7 +17,8 @@ from bagg.datasets import clusters as cluster_tables
 from bagg.datasets.columns import fold
 from bagg.datasets.examples import Origin, label_counts, lone_classes, texts_of
 from bagg.datasets.limits import MAX_FIT_EXAMPLES
-from bagg.datasets.splits import draw_folds, draw_sample
+from bagg.datasets.sampling import draw_sample
+from bagg.datasets.splits import draw_folds
 from bagg.errors import InputError, check_known, concerning, suggest
 from bagg.evaluation.estimate import Figures, HeldOut, estimate
 from bagg.evaluation.report import fit_report

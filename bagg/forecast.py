@@ -14,7 +14,8 @@ from bagg.augment.store import Store
 from bagg.augment.supply import Supply
 from bagg.config import Params
 from bagg.datasets import clusters
-from bagg.datasets.splits import draw_for_study, draw_splits
+from bagg.datasets.sampling import draw_for_study
+from bagg.datasets.splits import draw_splits
 from bagg.hashing import text_id
 from bagg.study import Setting, settings, tasks_to_prepare
 from bagg.training.arms import arms_of

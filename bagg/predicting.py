@@ -11,8 +11,9 @@ import pyarrow as pa
 
 from bagg.config import Source
 from bagg.datasets import columns, writing
+from bagg.datasets.choosing import sample_columns
 from bagg.datasets.files import Table, open_table
-from bagg.datasets.labelled import sample_columns, some_rows
+from bagg.datasets.labelled import some_rows
 from bagg.datasets.limits import check_length
 from bagg.errors import InputError, listing
 from bagg.model import folder

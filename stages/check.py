@@ -19,7 +19,7 @@ def check(
 ) -> None:
     """Show how a labelled file is read, and what is wrong with it."""
     from bagg.datasets.examples import label_counts
-    from bagg.datasets.splits import draw_sample
+    from bagg.datasets.sampling import draw_sample
 
     params = options.from_flags(settings)
     reading = options.read(options.source(data, how))
@@ -33,7 +33,7 @@ def check(
         chosen = {
             "text": reading.chosen.text,
             "text_b": reading.chosen.text_b,
-            "label": ",".join(reading.chosen.labels),
+            "label": reading.chosen.label,
         }
         found = {"rows": len(reading.examples), **chosen, "kind": reading.examples["kind"][0], "classes": sizes}
         typer.echo(json.dumps({**found, "notes": reading.notes + notes, "error": fault and str(fault)}, indent=2))

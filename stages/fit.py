@@ -17,7 +17,7 @@ def fit() -> None:
     """Fit a model on the whole sample, and estimate its accuracy."""
     from bagg.datasets import tables
     from bagg.datasets.examples import Origin
-    from bagg.datasets.splits import draw_sample
+    from bagg.datasets.sampling import draw_sample
     from bagg.fitting import Given, fit_clusters
     from bagg.study import task
 

@@ -12,7 +12,8 @@ def prepare() -> None:
 
     from bagg.datasets import tables
     from bagg.datasets.examples import label_counts
-    from bagg.datasets.splits import draw_for_study, draw_splits
+    from bagg.datasets.sampling import draw_for_study
+    from bagg.datasets.splits import draw_splits
     from bagg.study import tasks_to_prepare
 
     samples, splits, notes, lines = {}, [], [], []

@@ -9,7 +9,8 @@ from bagg import params
 from bagg.augment.run import augment_all
 from bagg.datasets import clusters
 from bagg.datasets.examples import Labelled, to_examples
-from bagg.datasets.splits import draw_sample, draw_splits
+from bagg.datasets.sampling import draw_sample
+from bagg.datasets.splits import draw_splits
 from bagg.study import Setting, Task
 from bagg.training import grid, loop, workers
 from bagg.training.arms import arms

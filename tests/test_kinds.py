@@ -9,7 +9,8 @@ import pytest
 from bagg import BaggError
 from bagg.config import Prepare, Source
 from bagg.datasets.labelled import read_labelled
-from bagg.datasets.splits import draw_for_study, draw_sample, draw_splits
+from bagg.datasets.sampling import draw_for_study, draw_sample
+from bagg.datasets.splits import draw_splits
 
 from .helpers import bagg, bagg_json, read_csv, refusal, write_csv
 
@@ -23,7 +24,7 @@ def read(labels, **how):
 @pytest.mark.parametrize(
     ("written", "scores"),
     [
-        (["3.5", "4", "-0.25", "1e-1"], [3.5, 4, -0.25, 0.1]),
+        (["３．５", "4", "-0.25", "1e-1"], [3.5, 4, -0.25, 0.1]),
         (["3,5", "4", "−0,25", "1,200"], [3.5, 4, -0.25, 1.2]),
         (["1.200,5", "1.200", "7,5"], [1200.5, 1200, 7.5]),
         (["1,200.5", "1,200", "7.5"], [1200.5, 1200, 7.5]),

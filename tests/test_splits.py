@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from bagg import BaggError
 from bagg.config import Prepare
 from bagg.datasets.examples import Labelled, distinct, lone_classes, to_examples
-from bagg.datasets.splits import draw_folds, draw_for_study, draw_sample, draw_splits
+from bagg.datasets.sampling import draw_for_study, draw_sample
+from bagg.datasets.splits import draw_folds, draw_splits
 
 
 def examples(rows):

@@ -1,15 +1,14 @@
 """Reads a labelled file into examples, with an account of every row."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
-from typing import NamedTuple
 
 import polars as pl
 
 from bagg.config import Source
 from bagg.datasets import columns
+from bagg.datasets.choosing import Chosen, choose_columns
 from bagg.datasets.examples import Labelled, Origin, to_examples
 from bagg.datasets.files import Table, open_table
 from bagg.datasets.kinds import guess_kind
@@ -19,16 +18,6 @@ _FLAGS = {
     **dict.fromkeys("1 1.0 true yes y x".split(), True),
     **dict.fromkeys(["", *"0 0.0 false no n".split()], False),
 }
-
-
-class Chosen(NamedTuple):
-    """The columns that are read."""
-
-    text: str
-    text_b: str | None
-    labels: list[str]  # several are flags, one for each label
-    group: str | None
-    split: str | None
 
 
 @dataclass(frozen=True)
@@ -52,46 +41,51 @@ def read_labelled(source: Source) -> Reading:
 
 
 def labelled_rows(table: Table, source: Source) -> Reading:
-    chosen, unused = _choose_columns(table, source)
-    label = ", ".join(chosen.labels)
+    chosen = choose_columns(table, source)
+    rows, left_out = _usable_rows(table, chosen)
+    _check_rows(rows, table, chosen)
+    given = source.kind or ("labels" if len(chosen.labels) > 1 else None)
+    kind, doubts = (given, []) if given else guess_kind([row.label for row in rows], chosen.label)
+    with concerning(table.path):
+        examples, tidied = to_examples(rows, kind)
+    roles = {"text": chosen.text, "second text": chosen.text_b, "label" if kind == "class" else kind: chosen.label}
+    roles |= {"group": chosen.group, "split": chosen.split}
+    found_in = ", ".join(f"{role} in {name!r}" for role, name in roles.items() if name)
+    summary = f"Read {count(len(rows), 'labelled row')} from {table.path} ({table.form}): {found_in}."
+    return Reading(examples, [row.number for row in rows], chosen, summary, [*table.notes, *left_out, *doubts, *tidied])
+
+
+def _usable_rows(table: Table, chosen: Chosen) -> tuple[list[Labelled], list[str]]:
+    """And notes on all else."""
     rows, dropped = [], defaultdict(list)
     for number, cells in table.rows():
         row = _row(number, dict(zip(table.columns, cells, strict=True)), chosen, f"Row {number} of {table.path}")
-        if reason := _unusable(row, (chosen.text, label)):
+        if reason := _unusable(row, (chosen.text, chosen.label)):
             dropped[reason].append(number)
-        elif row.part and row.part not in columns.PARTS.values():
-            raise InputError(
-                f"Row {number} of {table.path} has the split {row.part!r}.",
-                "Make it train, validation or test, or ignore the column with --split none.",
-            )
         else:
             rows.append(row)
-    notes = [
-        *table.notes,
-        *unused,
-        *(f"Left out {some_rows(numbers)}: {reason}." for reason, numbers in dropped.items()),
-    ]
+    notes = [f"Left out {some_rows(numbers)}: {reason}." for reason, numbers in dropped.items()]
+    for name in chosen.passed_over:
+        notes.append(f"Left out the texts in {name!r}. If they are the second texts of pairs, use --text-b.")
+    return rows, notes
+
+
+def _check_rows(rows: Sequence[Labelled], table: Table, chosen: Chosen) -> None:
     if not rows:
         raise InputError(
-            f"{table.path} has no row with both a text in {chosen.text!r} and a label in {label!r}.",
+            f"{table.path} has no row with both a text in {chosen.text!r} and a label in {chosen.label!r}.",
             "Fill them in, or choose other columns with --text and --label.",
         )
-    if halves := [
-        row.number for row in rows if row.text_b is not None and not (row.text.strip() and row.text_b.strip())
-    ]:
+    if halves := [row.number for row in rows if "" in (row.text, row.text_b)]:
         raise InputError(
             f"{table.path} has pairs with only one of {chosen.text!r} and {chosen.text_b!r}: {some_rows(halves)}.",
             "Fill in the missing texts, or remove those rows. If they are not pairs, name one column with --text.",
         )
-    given = source.kind or ("labels" if len(chosen.labels) > 1 else None)
-    kind, doubts = (given, []) if given else guess_kind([row.label for row in rows], label)
-    with concerning(table.path):
-        examples, tidied = to_examples(rows, kind)
-    roles = {"text": chosen.text, "second text": chosen.text_b, "label" if kind == "class" else kind: label}
-    roles |= {"group": chosen.group, "split": chosen.split}
-    found_in = ", ".join(f"{role} in {name!r}" for role, name in roles.items() if name)
-    summary = f"Read {count(len(rows), 'labelled row')} from {table.path} ({table.form}): {found_in}."
-    return Reading(examples, [row.number for row in rows], chosen, summary, notes + doubts + tidied)
+    if odd := next((row for row in rows if row.part and row.part not in columns.PARTS.values()), None):
+        raise InputError(
+            f"Row {odd.number} of {table.path} has the split {odd.part!r}.",
+            "Make it train, validation or test, or ignore the column with --split none.",
+        )
 
 
 def _row(number: int, cells: Mapping[str, object], chosen: Chosen, where: str) -> Labelled:
@@ -101,10 +95,8 @@ def _row(number: int, cells: Mapping[str, object], chosen: Chosen, where: str) -
         return str(cells[column]) if columns.as_text(cells[column]) else ""
 
     group, split = (columns.as_text(cells[name]) if name else "" for name in (chosen.group, chosen.split))
-    label, part = (
-        _label({name: cells[name] for name in chosen.labels}, where),
-        columns.PARTS.get(columns.fold(split), split or None),
-    )
+    label = _label({name: cells[name] for name in chosen.labels}, where)
+    part = columns.PARTS.get(columns.fold(split), split or None)
     return Labelled(number, text(chosen.text), label, group, chosen.text_b and text(chosen.text_b), part)
 
 
@@ -118,40 +110,6 @@ def _label(cells: Mapping[str, object], where: str) -> str:
     if isinstance(value, dict):
         raise InputError(f"{where} has a record for a label.", "Give one plain value, or a list, in each cell.")
     return columns.as_label(value)
-
-
-def sample_columns(table: Table, without: Iterable[str | None] = ()) -> dict[str, list[str]]:
-    """Enough of each column to tell what it holds, even in a file sorted by label."""
-    rows = [cells for _, cells in islice(table.rows(), 20_000)]
-    if not rows:
-        raise InputError(f"{table.path} has a header but no rows.", "Give a file with one text in each row.")
-    taken = set(without)
-    return {
-        name: [columns.as_text(row[n]) for row in rows] for n, name in enumerate(table.columns) if name not in taken
-    }
-
-
-def _choose_columns(table: Table, source: Source) -> tuple[Chosen, list[str]]:
-    """Also returns a note on any other column of prose."""
-
-    def named(wanted: str | None, flag: str) -> str | None:
-        return columns.named(table.columns, wanted, flag) if wanted else None
-
-    text, text_b, group = named(source.text, "--text"), named(source.text_b, "--text-b"), named(source.group, "--group")
-    labels = columns.several_named(table.columns, source.label, "--label") if source.label else []
-    sample = sample_columns(table, without=(text, text_b, *labels, group))
-    split = columns.find_split(sample) if source.split in (None, "none") else named(source.split, "--split")
-    if not (text or text_b):
-        text, text_b = columns.find_pair(list(sample))
-    text = text or columns.find_text({name: cells for name, cells in sample.items() if name != split})
-    rest = {name: cells for name, cells in sample.items() if name not in (text, text_b, split)}
-    labels = labels or [columns.find_label(rest, source.kind, paired=bool(text_b))]
-    unused = [] if source.text or text_b else [name for name in columns.prose_columns(rest) if name not in labels]
-    if len({text, text_b, *labels}) < 2 + len(labels):
-        raise InputError("One column is given for two things.", "Name different columns for the texts and the label.")
-    return Chosen(text, text_b, labels, group, None if source.split == "none" else split), [
-        f"Left out the texts in {name!r}. If they are the second texts of pairs, use --text-b." for name in unused
-    ]
 
 
 def _unusable(row: Labelled, header: tuple[str, str]) -> str | None:

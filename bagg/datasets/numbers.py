@@ -2,14 +2,15 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from bagg.errors import InputError
 
 
 def _pattern(point: str, thousands: str) -> re.Pattern[str]:
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{thousands} '\u00a0\u202f]\d{{3}})+)"
-    return re.compile(rf"[-+\u2212]?(?:{whole}(?:[{point}]\d*)?|[{point}]\d+)(?:[eE][-+]?\d+)?")
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{thousands} ']\d{{3}})+)"
+    return re.compile(rf"[-+]?(?:{whole}(?:[{point}]\d*)?|[{point}]\d+)(?:[eE][-+]?\d+)?")
 
 
 _WRITTEN_WITH = {".": _pattern(".", ","), ",": _pattern(",", ".")}
@@ -17,8 +18,9 @@ _WRITTEN_WITH = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 def _readings(cell: str) -> dict[str, float]:
     """Its value under each decimal mark that it could have."""
+    cell = unicodedata.normalize("NFKC", cell).replace("\u2212", "-")
     return {
-        point: float(re.sub(rf"[^-+eE\d{point}]", "", cell.replace("\u2212", "-")).replace(point, "."))
+        point: float(re.sub(rf"[^-+eE\d{point}]", "", cell).replace(point, "."))
         for point, pattern in _WRITTEN_WITH.items()
         if pattern.fullmatch(cell)
     }

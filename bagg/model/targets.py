@@ -23,23 +23,30 @@ class Answer(NamedTuple):
     confidence: float | None
 
 
-class Classes(BaseModel, frozen=True):
+class _Target(BaseModel, frozen=True):
+    """Each kind adds `of`, `encode`, `loss`, `pool_scores`, `scores` and `answer`."""
+
+    labels: tuple[str, ...] = ()
+
+    @property
+    def outputs(self) -> int:
+        return len(self.labels) or 1
+
+    def before_training(self, targets: Sequence[str]) -> Self:
+        """With whatever it must know of the training rows in order to encode them."""
+        return self
+
+    def after_training(self, targets: Sequence[str], scores: Callable[[], Tensor]) -> Self:
+        """With whatever it chooses from the model's scores for those rows."""
+        return self
+
+
+class Classes(_Target, frozen=True):
     kind: Literal["class"] = "class"
-    labels: tuple[str, ...]
 
     @classmethod
     def of(cls, targets: Sequence[str]) -> Self:
         return cls(labels=tuple(sorted(set(targets))))
-
-    @property
-    def outputs(self) -> int:
-        return len(self.labels)
-
-    def before_training(self, targets: Sequence[str]) -> Self:
-        return self
-
-    def after_training(self, targets: Sequence[str], scores: Callable[[], Tensor]) -> Self:
-        return self
 
     def encode(self, targets: Sequence[str]) -> Tensor:
         number = {label: n for n, label in enumerate(self.labels)}
@@ -59,24 +66,16 @@ class Classes(BaseModel, frozen=True):
         return Answer(label, label, max(scores))
 
 
-class Labels(BaseModel, frozen=True):
+class Labels(_Target, frozen=True):
     """Any number of them for one text. The target is their JSON list."""
 
     kind: Literal["labels"] = "labels"
-    labels: tuple[str, ...]
     thresholds: tuple[float, ...] = ()
     at_least_one: bool = False
 
     @classmethod
     def of(cls, targets: Sequence[str]) -> Self:
         return cls(labels=tuple(sorted({label for target in targets for label in json.loads(target)})))
-
-    @property
-    def outputs(self) -> int:
-        return len(self.labels)
-
-    def before_training(self, targets: Sequence[str]) -> Self:
-        return self
 
     def after_training(self, targets: Sequence[str], scores: Callable[[], Tensor]) -> Self:
         """Each threshold lies between the best for that label's F1 and the best for all the labels together."""
@@ -111,11 +110,10 @@ class Labels(BaseModel, frozen=True):
         return Answer(json.dumps(labels, ensure_ascii=False), labels, min(sureness))
 
 
-class Score(BaseModel, frozen=True):
+class Score(_Target, frozen=True):
     """The head works in standard deviations from the training mean, so that no task's loss dwarfs another's."""
 
     kind: Literal["score"] = "score"
-    labels: tuple[str, ...] = ()
     mean: float = 0
     spread: float = 1
     bounds: tuple[float, float] = (0, 0)  # predictions stay within the training scores
@@ -124,16 +122,9 @@ class Score(BaseModel, frozen=True):
     def of(cls, targets: Sequence[str]) -> Self:
         return cls()
 
-    @property
-    def outputs(self) -> int:
-        return 1
-
     def before_training(self, targets: Sequence[str]) -> Self:
         values = list(map(float, targets))
         return type(self)(mean=fmean(values), spread=pstdev(values) or 1, bounds=(min(values), max(values)))
-
-    def after_training(self, targets: Sequence[str], scores: Callable[[], Tensor]) -> Self:
-        return self
 
     def encode(self, targets: Sequence[str]) -> Tensor:
         return torch.tensor([[(float(target) - self.mean) / self.spread] for target in targets])
