@@ -18,10 +18,13 @@ Encode = Callable[[Sequence[Text]], Tensor]
 
 
 class Head(nn.Module):
-    def __init__(self, problem: Problem, blocks: Sequence[int], hidden: Sequence[int]) -> None:
+    def __init__(
+        self, problem: Problem, blocks: Sequence[int], hidden: Sequence[int], cosines: Sequence[int] = ()
+    ) -> None:
         super().__init__()
         self.target, self.paired = problem.target, problem.paired
         self.blocks = list(blocks)  # the widths of the parts of its features
+        self.cosines = list(cosines)  # the features that are a pair's cosine under each encoder's first readout
         self.linears = [nn.Linear(*sizes) for sizes in pairwise([sum(blocks), *hidden, self.target.outputs])]
         self.layers = nn.Sequential(*[part for linear in self.linears for part in (linear, nn.GELU())][:-1])
         self.pooling = Pooling(PLAIN, sum(blocks))
@@ -49,7 +52,11 @@ class Model(nn.Module):
         self.device: torch.device = encoders[0].network.device
         self.blocks = [encoder.width for encoder in encoders for _ in encoder.rules]  # of one text, by readout
         of_pair, hidden = pairs.widths(shape.pairs, self.blocks), [encoders[0].width] * shape.hidden_layers
-        self.heads = {name: Head(p, of_pair if p.paired else self.blocks, hidden) for name, p in problems.items()}
+        cosines = range(0, len(self.blocks), len(shape.readouts)) if shape.pairs == "separate" else ()
+        self.heads = {
+            name: Head(problem, of_pair, hidden, cosines) if problem.paired else Head(problem, self.blocks, hidden)
+            for name, problem in problems.items()
+        }
         # As lists, since a task may have any name, also one that a module already uses.
         self.all_encoders, self.all_heads = nn.ModuleList(encoders), nn.ModuleList(self.heads.values())
         self.to(self.device).eval()

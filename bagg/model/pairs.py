@@ -11,12 +11,10 @@ Blocks = Sequence[Tensor]  # one for each readout
 
 
 def _compared(left: Blocks, right: Blocks) -> list[Tensor]:
-    """For each readout: the cosine, where the two agree, how far apart they are, and in which direction."""
-    return [
-        block
-        for u, v in zip(left, right, strict=True)
-        for block in ((u * v).mean(1, keepdim=True), u * v, (u - v).abs(), u - v)
-    ]
+    """The cosine under each readout; then where the two agree, how far apart they are, and in which direction."""
+    cosines = [(one * other).mean(1, keepdim=True) for one, other in zip(left, right, strict=True)]
+    u, v = torch.cat([*left], dim=1), torch.cat([*right], dim=1)
+    return [*cosines, u * v, (u - v).abs(), u - v]
 
 
 def _concatenated(left: Blocks, right: Blocks) -> list[Tensor]:

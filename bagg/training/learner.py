@@ -106,7 +106,7 @@ class Learner:
         features = BatchAggregation()(views, index, views.new_tensor([s for each in clusters for s in each.shares]))
         phrases = [self.descriptions.get(label) or label_phrase(label) for label in head.target.labels]
         names = self._encode_frozen(phrases) if phrases and not head.paired else None
-        solved = probe.solve(features, names, head.blocks, head.target, clusters)
+        solved = probe.solve(features, names, head, clusters)
         head.linears[0].load_state_dict({"weight": solved.weight, "bias": solved.bias})
         return head.scores(
             BatchAggregation()(solved.held_out, cluster_index(list(map(len, parts)), torch.device("cpu")))

@@ -84,12 +84,14 @@ def _logistic(scores: Tensor, flags: Tensor, weights: Tensor) -> tuple[Tensor, T
     return torch.diag(slopes), offsets
 
 
-def _unchanged(scores: Tensor, targets: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
-    return scores.new_ones(1, 1), scores.new_zeros(1)
+def _slope(scores: Tensor, targets: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
+    """Stretches or shrinks the predictions by least squares, but never so far as to lose their order."""
+    slope = (weights @ (scores * targets) + 1) / (weights @ scores.square() + 1)
+    return slope.clamp(0.1, 2).view(1, 1), scores.new_zeros(1)
 
 
 LINKS: dict[Kind, Link] = {
     "class": Link(_one_hot, _temperature, constraints=1, caution=3),
     "labels": Link(_centred, _logistic, constraints=0, caution=3),
-    "score": Link(lambda scores, weights, outputs: scores.double(), _unchanged, constraints=0, caution=1),
+    "score": Link(lambda scores, weights, outputs: scores.double(), _slope, constraints=0, caution=1),
 }

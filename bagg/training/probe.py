@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from bagg.model.targets import Target
+from bagg.model.model import Head
 from bagg.training.batching import Cluster
-from bagg.training.links import LINKS, posterior_mode
+from bagg.training.links import LINKS, Link, posterior_mode
 
 TRUST_SPREAD = 3.0  # prior standard deviation of a readout's log variance, and of the weight on its label names
 ROWS_FOR_TRUST = 400  # more would cost their cube and change little
@@ -33,35 +33,48 @@ class _Trust(NamedTuple):
     noise: Tensor
 
 
-def solve(
-    features: Tensor, names: Tensor | None, blocks: Sequence[int], target: Target, clusters: Sequence[Cluster]
-) -> Solved:
-    """`features` has a row for each cluster and `names` one for each label; `blocks` are the readouts' widths."""
-    link, features = LINKS[target.kind], features.cpu().double()
-    names = features.new_zeros(target.outputs, sum(blocks)) if names is None else names.cpu().double()
-    targets = target.encode([cluster.target for cluster in clusters])
+def solve(features: Tensor, names: Tensor | None, head: Head, clusters: Sequence[Cluster]) -> Solved:
+    """`features` has a row for each cluster, and `names` one for each label."""
+    target, features = head.target, features.cpu().double()
+    link, targets = LINKS[target.kind], target.encode([cluster.target for cluster in clusters])
+    names = features.new_zeros(target.outputs, features.shape[1]) if names is None else names.cpu().double()
     weights = torch.tensor([cluster.weight for cluster in clusters], dtype=torch.float64)
-    widths = torch.tensor(blocks)
+    y = link.regressand(targets, weights, target.outputs)
 
-    centre = features.mean(0)
+    solved = _regress(features, names, head.blocks, y, weights, link, clusters)
+    if head.cosines:  # a few hundred pairs can mislead the full head, so it is averaged with one of the cosines alone
+        only_cosines = torch.zeros_like(features)
+        only_cosines[:, head.cosines] = features[:, head.cosines]
+        plain = _regress(only_cosines, names, head.blocks, y, weights, link, clusters)
+        solved = Solved(*((one + other) / 2 for one, other in zip(solved, plain, strict=True)))
+    mixing, offset = link.calibrate(solved.held_out, targets, weights)
+    return Solved(mixing @ solved.weight, mixing @ solved.bias + offset, solved.held_out @ mixing + offset)
+
+
+def _regress(
+    features: Tensor,
+    names: Tensor,
+    blocks: Sequence[int],
+    y: Tensor,
+    weights: Tensor,
+    link: Link,
+    clusters: Sequence[Cluster],
+) -> Solved:
+    centre, widths = features.mean(0), torch.tensor(blocks)
     scale = _scale(features - centre, blocks)
     x = (features - centre) * scale
     hints = torch.cat([normalize(part) for part in ((names - names.mean(0)) * scale).split(blocks, 1)], dim=1)
     hints = hints - hints.mean(0)
-    y = link.regressand(targets, weights, target.outputs)
 
     some = torch.randperm(len(x), generator=torch.Generator().manual_seed(0))[:ROWS_FOR_TRUST]
     trust = _most_likely(x[some].split(blocks, 1), hints.split(blocks, 1), y[some], weights[some], link.constraints)
 
-    prior = hints * trust.names.repeat_interleave(widths)  # [labels, features]
+    prior = hints * trust.names.repeat_interleave(widths)  # [outputs, features]
     scaled = x * trust.variance.repeat_interleave(widths)
     precision = torch.linalg.inv(scaled @ x.T + trust.offset + torch.diag(link.caution * trust.noise / weights))
-    dual = precision @ (y - x @ prior.T)  # [clusters, labels]
+    dual = precision @ (y - x @ prior.T)  # [clusters, outputs]
     weight, bias = (prior + dual.T @ scaled) * scale, trust.offset * dual.sum(0)
-
-    held_out = y - _held_out_errors(precision, dual, clusters)
-    mixing, offset = link.calibrate(held_out, targets, weights)
-    return Solved(mixing @ weight, mixing @ (bias - weight @ centre) + offset, held_out @ mixing + offset)
+    return Solved(weight, bias - weight @ centre, y - _held_out_errors(precision, dual, clusters))
 
 
 def _scale(centred: Tensor, blocks: Sequence[int]) -> Tensor:
