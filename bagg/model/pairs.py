@@ -14,7 +14,8 @@ def _compared(left: Blocks, right: Blocks) -> list[Tensor]:
     """The cosine under each readout; then where the two agree, how far apart they are, and in which direction."""
     cosines = [(one * other).mean(1, keepdim=True) for one, other in zip(left, right, strict=True)]
     u, v = torch.cat([*left], dim=1), torch.cat([*right], dim=1)
-    return [*cosines, u * v, (u - v).abs(), u - v]
+    # Adam moves every weight about as far, so at equal scales thousands of features would drown the few cosines.
+    return [*(20 * (cosine - 0.5) for cosine in cosines), *(wide / 10 for wide in (u * v, (u - v).abs(), u - v))]
 
 
 def _concatenated(left: Blocks, right: Blocks) -> list[Tensor]:
