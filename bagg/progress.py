@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 log = logging.getLogger(__name__)
 
+Tracker = Callable[[str, int], Callable[[int], None]]
+
 
 class Progress(NamedTuple):
     work: str

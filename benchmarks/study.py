@@ -1,4 +1,4 @@
-"""Runs one of the studies in benchmarks/studies through the pipeline. A second call resumes it.
+"""Runs one of the studies in benchmarks/studies through the pipeline. A second call makes only the missing fits.
 
 python benchmarks/study.py ../shared/data bert ../studies/bert
 """
@@ -29,7 +29,8 @@ def main(data: Path, study: str, folder: Path, stage: str = "evaluate") -> None:
         if name.endswith("-train"):
             table = table.filter(split="train")
         table.write_parquet(folder / dataset.path)
-    subprocess.run(["dvc", "repro", stage], cwd=folder, check=True)
+    # Forced, since a project does not see changes to the source.
+    subprocess.run(["dvc", "repro", "--force", stage], cwd=folder, check=True)
 
 
 if __name__ == "__main__":

@@ -75,11 +75,11 @@ def test_true_labels_are_learnt_and_random_ones_score_at_chance(tiny_encoder, ba
 def test_the_grid_makes_only_missing_fits_and_never_reuses_a_stale_one(tiny_encoder, few, monkeypatch):
     made, carry_out = [], workers.carry_out
 
-    def counted(run):
+    def counted(run, track):
         if len(made) == stop_after:
             raise KeyboardInterrupt
         made.append(run)
-        return carry_out(run)
+        return carry_out(run, track)
 
     def fits(rows=few, **settings):
         made.clear()

@@ -1,7 +1,7 @@
 """Trains one model after another on subsets of some clusters, sharing all the work that no label can influence."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 import torch
@@ -12,7 +12,7 @@ from bagg.model.model import Model
 from bagg.model.pooling import BatchAggregation, Pooling, cluster_index
 from bagg.model.targets import Problem
 from bagg.model.tokens import Text, sides
-from bagg.progress import tracker
+from bagg.progress import Tracker, tracker
 from bagg.training import loop, probe
 from bagg.training.batching import Batch, Cluster, Method, as_method, by_task, equal_epochs, mixed
 
@@ -51,7 +51,7 @@ class Learner:
         seed: int,
         epochs: int | None = None,
         pool: Pool = PLAIN,
-        track: Callable[[str, int], Callable[[int], None]] = tracker,
+        track: Tracker = tracker,
     ) -> dict[str, list[float]]:
         """Makes `self.model` a model of these examples alone, and returns each task's loss at each of its updates."""
         device, training, tasks = self.model.device, self.training, by_task(examples)

@@ -18,6 +18,7 @@ from bagg.hashing import content_digest, digest
 from bagg.machine import machine
 from bagg.model.device import describe_device
 from bagg.model.targets import Problem
+from bagg.progress import Tracker
 from bagg.training.batching import Cluster, Method, by_task
 from bagg.training.learner import Learner
 
@@ -59,9 +60,9 @@ class Workers(NamedTuple):
     width: int  # runs to hand over at once; each carries its texts, so a whole grid would take gigabytes
 
 
-def carry_out(run: Run) -> Outcome:
+def carry_out(run: Run, track: Tracker = lambda work, total: lambda units: None) -> Outcome:
     learner, started = learner_for(run.shared), time.perf_counter()
-    losses = learner.fit(run.examples, run.method, run.seed, run.epochs, run.pool, track=lambda *_: lambda _: None)
+    losses = learner.fit(run.examples, run.method, run.seed, run.epochs, run.pool, track)
     seconds, scores, predictions = time.perf_counter() - started, [], []
     for task, tests in by_task(run.tests).items():
         scores += (found := learner.predict(tests).tolist())

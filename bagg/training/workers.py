@@ -19,6 +19,7 @@ from bagg import hub
 from bagg.errors import BaggError
 from bagg.machine import machine
 from bagg.model.device import usable_devices
+from bagg.progress import tracker
 from bagg.training.runs import Outcome, Run, Workers, carry_out, learner_for
 
 
@@ -30,7 +31,7 @@ def as_they_finish(runs: Sequence[Run]) -> Iterator[tuple[Run, Outcome]]:
     elif len(devices := _devices(runs)) > 1:
         place = _local_workers(devices)
     else:
-        yield from ((run, carry_out(run)) for run in runs)
+        yield from ((run, carry_out(run, tracker)) for run in runs)
         learner_for.cache_clear()
         return
     with place as workers:

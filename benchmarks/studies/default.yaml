@@ -3,7 +3,7 @@ seed: 0
 datasets:
   newsgroups: {path: data/raw/newsgroups.parquet}
   litcovid: {path: data/raw/litcovid.parquet}
-prepare: {classes: 8, size: 100, repeats: 5, unseen: 200}
+prepare: {classes: 8, size: 100, repeats: 4, unseen: 200}
 augment:
   methods: [eda, t5]
 train:
