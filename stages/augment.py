@@ -17,9 +17,13 @@ def augment(method: Annotated[str, typer.Argument(help="An augmenter, such as ed
     from bagg.augment.methods import links
     from bagg.augment.sharing import augment_for_study
     from bagg.datasets import tables
+    from bagg.params import build
     from bagg.study import tasks_to_prepare
 
     params = project.load()
+    if method not in params.augment.methods:  # to fill the store ahead of enabling it
+        enabled = {"augment.methods": [*params.augment.methods, method]}
+        params = build(params.model_dump(by_alias=True, exclude_unset=True), enabled)
     given = params.augment.imported.path
     if "import" in links(method) and given and not Path(given).absolute().is_relative_to(layout.RAW.absolute()):
         raise InputError(f"DVC would not notice changes to {given}.", f"Move it into {layout.RAW}.")
